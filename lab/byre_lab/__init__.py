@@ -1,0 +1,1 @@
+"""The barn simulator, training, evaluation and benchmarks."""

@@ -1,0 +1,1 @@
+"""Turns candidates and tracks into events."""

@@ -1,0 +1,1 @@
+"""Reads cameras and files, samples and undistorts their frames, and cuts clips."""

@@ -1,0 +1,1 @@
+"""Turns frames into motion history, candidate series and box tracks."""

@@ -1,0 +1,1 @@
+"""Stores events, groups mounts into heats, delivers alerts and serves the API."""

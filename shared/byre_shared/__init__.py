@@ -1,0 +1,1 @@
+"""What every service speaks: messages, config, geometry, metrics and the stage runner."""

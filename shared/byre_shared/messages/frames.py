@@ -1,0 +1,28 @@
+"""From ingest to mhi, and the marks of time that go on to classify."""
+
+from msgspec import Struct
+
+from byre_shared.arrays import Array, Size
+
+
+class Frame(Struct, frozen=True, tag=True):
+    """One sampled picture, as `view_of(camera, source_size).apply` made it."""
+
+    t_s: float
+    source_size: Size
+    luma: Array  # (height, width) uint8, full range
+
+
+class Gap(Struct, frozen=True, tag=True):
+    """The picture stops here: the file ends, the camera drops, time jumps, or video is damaged.
+
+    What follows has nothing to do with what came before.
+    """
+
+    t_s: float
+
+
+class Tick(Struct, frozen=True, tag=True):
+    """mhi has seen the frames up to `t_s`. It lets classify close events with no clock."""
+
+    t_s: float

@@ -1,0 +1,24 @@
+"""The timings that every service reports."""
+
+from contextlib import AbstractContextManager
+from typing import Literal
+
+from prometheus_client import Histogram
+
+Step = Literal["decode", "undistort", "mhi", "track", "features", "classify", "clip", "deliver"]
+
+STAGE_SECONDS = Histogram(
+    "byre_stage_seconds",
+    "Time taken by one step of the pipeline",
+    ["stage"],
+    buckets=(0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 2.5, 10, 30),
+)
+FRAME_TO_ALERT_SECONDS = Histogram(
+    "byre_frame_to_alert_seconds",
+    "Time from the capture of an event's first frame to the delivery of its alert",
+    buckets=(2, 5, 8, 10, 12, 15, 20, 30, 60, 300, 3600),
+)
+
+
+def timed(step: Step) -> AbstractContextManager[object]:
+    return STAGE_SECONDS.labels(step).time()

@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = ["tests.servers"]
+
+settings.register_profile("byre", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("byre")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of real footage and schemas, which is not part of the project."""
+    folder = os.environ.get("BYRE_REFERENCE")
+    if not folder:
+        pytest.skip("BYRE_REFERENCE does not name the folder of real footage")
+    return Path(folder)
