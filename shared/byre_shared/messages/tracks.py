@@ -2,9 +2,35 @@
 
 from msgspec import Struct
 
+from byre_shared.arrays import Box, Size
+
+
+class Sighting(Struct, frozen=True, array_like=True):
+    """One cow at one time."""
+
+    t_s: float
+    box: Box
+    #: How far her body went since the last sighting. A box that is only put right adds nothing.
+    step: tuple[float, float]
+    #: Nose to tail in pixels, were she side on at this place.
+    cow_px: float
+    #: From 0 for standing to 1 for lying, where the finder looked at her in this frame.
+    lying: float | None = None
+
+
+class Track(Struct, frozen=True):
+    #: Tells tracks apart until the next `Gap`. It is no identity: a cow that was lost gets another.
+    number: int
+    #: Since the last message, oldest first. A cow at rest has only one.
+    sightings: tuple[Sighting, ...]
+
 
 class Tracks(Struct, frozen=True, tag=True):
+    """Every cow in view, every few seconds. A track that is left out has ended."""
+
     t_s: float
+    source_size: Size
+    tracks: tuple[Track, ...]
 
 
 class TimeBudget(Struct, frozen=True, tag=True):
