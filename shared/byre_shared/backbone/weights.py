@@ -1,0 +1,66 @@
+"""Where the weights come from, and the proof that they are the right ones."""
+
+import hashlib
+from pathlib import Path
+
+from byre_shared.errors import InputError
+
+REPOSITORY = "facebook/dinov2-small"
+REVISION = "ed25f3a31f01632728cabb09d1542f84ab7b0056"
+SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
+_FILE = "model.safetensors"
+
+
+class BackboneUnavailable(Exception):
+    """The weights cannot be had now. The message says why, in words for the user."""
+
+
+def from_folder(folder: Path) -> Path:
+    """The weights in a folder that the user names, or in the file itself."""
+    wanted = f"{_FILE} from https://huggingface.co/{REPOSITORY}"
+    file = folder.expanduser()
+    try:
+        if file.is_dir():
+            file /= _FILE
+        genuine = _is_genuine(file)
+    except OSError as error:
+        raise InputError(f"weights: {file}: {error.strerror}. Byre needs {wanted}") from None
+    if not genuine:
+        raise InputError(f"weights: {file} is another model, or is cut short. Byre needs {wanted}")
+    return file
+
+
+def from_hub() -> Path:
+    """The weights in Hugging Face's own cache, downloaded if they are not there."""
+    import huggingface_hub as hub  # slow to import, and needed once in a machine's life
+
+    try:
+        cached = hub.try_to_load_from_cache(REPOSITORY, _FILE, revision=REVISION)
+        if isinstance(cached, str) and _is_genuine(Path(cached)):
+            return Path(cached)
+        # A download backs off and retries for long where there is no network; this asks once.
+        hub.get_hf_file_metadata(
+            hub.hf_hub_url(REPOSITORY, _FILE, revision=REVISION),
+            token=False,
+            timeout=hub.constants.HF_HUB_ETAG_TIMEOUT,
+        )
+        file = Path(
+            hub.hf_hub_download(
+                REPOSITORY, _FILE, revision=REVISION, token=False, force_download=bool(cached)
+            )
+        )
+    # The client's errors share no base class, and their text may hold a proxy's password.
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or type(error).__name__
+        raise BackboneUnavailable(
+            f"{REPOSITORY} could not be downloaded from Hugging Face ({cause}). Connect this "
+            f"machine once, or put its {_FILE} in a folder and name that as the weights"
+        ) from None
+    if not _is_genuine(file):
+        raise BackboneUnavailable(f"the download of {REPOSITORY} does not have the expected hash")
+    return file
+
+
+def _is_genuine(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == SHA256
