@@ -1,9 +1,9 @@
-"""The timings that every service reports."""
+"""What the services report to Prometheus."""
 
 from contextlib import AbstractContextManager
 from typing import Literal
 
-from prometheus_client import Histogram
+from prometheus_client import Counter, Gauge, Histogram
 
 Step = Literal["decode", "undistort", "mhi", "track", "features", "classify", "clip", "deliver"]
 
@@ -18,6 +18,15 @@ FRAME_TO_ALERT_SECONDS = Histogram(
     "Time from the capture of an event's first frame to the delivery of its alert",
     buckets=(2, 5, 8, 10, 12, 15, 20, 30, 60, 300, 3600),
 )
+STREAM_LAG_SECONDS = Gauge(
+    "byre_stream_lag_seconds", "How long the messages last read had waited", ["reader"]
+)
+DROPPED = Counter(
+    "byre_dropped_total", "Frames or other messages shed before they were read", ["reader"]
+)
+DEAD_LETTERS = Counter("byre_dead_letters_total", "Messages that failed their reader", ["reader"])
+CAMERAS_LEASED = Gauge("byre_cameras_leased", "Cameras that this replica holds", ["service"])
+JOBS = Counter("byre_jobs_total", "Jobs that this worker has run", ["role", "outcome"])
 
 
 def timed(step: Step) -> AbstractContextManager[object]:

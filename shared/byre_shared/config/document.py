@@ -1,0 +1,116 @@
+"""A YAML file as plain values, with its secrets filled in and each value's line.
+
+Every scalar stays text until the config's own types read it, so that a password such as `0123`
+or `1e5`, or a time such as `22:00`, is never taken for a number.
+"""
+
+import os
+import re
+import warnings
+from pathlib import Path
+
+from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from byre_shared.errors import InputError
+
+MAX_BYTES = 2_000_000
+MAX_DEPTH = 20
+#: Counted after aliases are expanded.
+MAX_VALUES = 500_000
+_MAX_SECRET_BYTES = 10_000
+_REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
+_QUOTE_IT = "put a value in quotes if it starts with one of # ! & * @ % { [ or holds ': '"
+
+#: The keys and indexes that lead to a value.
+Place = tuple[str | int, ...]
+
+
+class Document:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._lines: dict[Place, int] = {}
+        self._count = 0
+        root = self._parse()
+        self.values = (None if root is None else self._plain(root, ())) or {}
+
+    def describe(self, place: Place, problem: str) -> str:
+        known = (place[:n] for n in range(len(place), -1, -1) if place[:n] in self._lines)
+        line = self._lines.get(next(known, ()), 1)
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in place)
+        return f"{self._path}, line {line}: {key[1:] + ': ' if key else ''}{problem}"
+
+    def _parse(self) -> Node | None:
+        yaml = YAML(typ="safe", pure=True)
+        yaml.max_depth = MAX_DEPTH
+        try:
+            with self._path.open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+            if len(data) > MAX_BYTES:
+                raise InputError(f"{self._path}: larger than the limit of {MAX_BYTES:,} bytes")
+            with warnings.catch_warnings(action="ignore"):  # they quote the line
+                root: Node | None = yaml.compose(data)
+            return root
+        except OSError as error:
+            raise InputError(f"{self._path}: {error.strerror}") from None
+        except MaxDepthExceededError:
+            raise InputError(f"{self._path}: nested deeper than {MAX_DEPTH} levels") from None
+        except MarkedYAMLError as error:
+            # The library's own text quotes the line, which may hold a password.
+            problem = re.sub(r"(alias|handle) .*", r"\1", error.problem or "")
+            hint = "indent with spaces, not tabs" if "'\\t'" in problem else _QUOTE_IT
+            where = f"{self._path}, line {error.problem_mark.line + 1}"
+            raise InputError(f"{where}: not valid YAML: {problem} ({hint})") from None
+        except YAMLError:
+            raise InputError(f"{self._path}: not text; save it as UTF-8") from None
+
+    def _plain(self, node: Node, place: Place) -> object:
+        self._lines.setdefault(place, node.start_mark.line + 1)
+        self._count += 1
+        if self._count > MAX_VALUES or len(place) > MAX_DEPTH:
+            raise InputError(f"{self._path}: its aliases expand too far")
+        if not str(node.tag).startswith("tag:yaml.org"):
+            raise InputError(self.describe(place, _QUOTE_IT))
+        if isinstance(node, MappingNode):
+            return self._mapping(node, place)
+        if isinstance(node, SequenceNode):
+            return [self._plain(item, (*place, i)) for i, item in enumerate(node.value)]
+        if str(node.tag).endswith(":null"):
+            return None
+        return _REFERENCE.sub(lambda found: self._secret(found, place), node.value)
+
+    def _mapping(self, node: MappingNode, place: Place) -> dict[str, object]:
+        merged: dict[str, object] = {}
+        own: dict[str, object] = {}
+        for key, value in node.value:
+            if not isinstance(key.value, str):
+                raise InputError(self.describe(place, "a key must be a word"))
+            here = (*place, key.value)
+            self._lines[here] = key.start_mark.line + 1
+            if key.value in own:
+                raise InputError(self.describe(here, "given twice"))
+            if key.value == "<<" and isinstance(value, MappingNode):
+                merged |= self._mapping(value, here)
+                continue
+            own[key.value] = self._plain(value, here)
+            if key.value == "password" and own[key.value] is None:
+                raise InputError(self.describe(here, f"empty; {_QUOTE_IT}"))
+        # A key with nothing after it, as when its lines are commented out, keeps its default.
+        return merged | {key: value for key, value in own.items() if value is not None}
+
+    def _secret(self, found: re.Match[str], place: Place) -> str:
+        escaped, name = found.groups()
+        if escaped:
+            return found[0][1:]
+        if not name.startswith("file:"):
+            if name not in os.environ:
+                raise InputError(self.describe(place, f"the variable {name} is not set"))
+            return os.environ[name]
+        path = self._path.parent / Path(name.removeprefix("file:")).expanduser()
+        try:
+            with path.open(encoding="utf-8-sig") as file:
+                return file.read(_MAX_SECRET_BYTES).rstrip("\n")
+        except (OSError, UnicodeError) as error:
+            reason = getattr(error, "strerror", "not UTF-8 text")
+            raise InputError(self.describe(place, f"{path}: {reason}")) from None

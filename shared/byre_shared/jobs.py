@@ -1,0 +1,76 @@
+"""Background jobs, run by rq. Each role has a queue, and a list of what it may call."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from redis import Redis
+from rq import Queue, SimpleWorker
+from rq.job import Job
+from rq.serializers import JSONSerializer
+from rq.utils import import_attribute
+
+from byre_shared import streams
+from byre_shared.metrics import JOBS
+from byre_shared.runner.health import Health, serving
+from byre_shared.settings import Settings
+
+Role = Literal["clip", "deliver", "train"]
+
+#: rq would call any function that a job names.
+ALLOWED: dict[Role, tuple[str, ...]] = {
+    "clip": ("byre_ingest.clips.make_clip",),
+    "deliver": ("byre_notify.jobs.deliver",),
+    "train": ("byre_classify.learning.refit",),
+}
+_TIMEOUT_S: dict[Role, int] = {"clip": 120, "deliver": 120, "train": 1800}
+_KEEP_FAILED_S = 86_400
+
+
+def queue_of(redis: Redis, role: Role) -> Queue:
+    return Queue(role, connection=redis, serializer=JSONSerializer)
+
+
+def enqueue(redis: Redis, function: str, *args: object) -> None:
+    """Have a worker call `function(*args)` once. Arguments must be JSON.
+
+    A job dies with its worker, so the caller keeps a record of its own and asks again.
+    """
+    (role,) = (role for role, functions in ALLOWED.items() if function in functions)
+    queue_of(redis, role).enqueue_call(
+        function, args, timeout=_TIMEOUT_S[role], result_ttl=0, failure_ttl=_KEEP_FAILED_S
+    )
+
+
+def work(settings: Settings, role: Role, *, burst: bool = False) -> None:
+    """Run a role's jobs until SIGTERM or SIGINT, or with `burst` until none is left."""
+
+    class AllowedJob(Job):
+        # Callbacks would be another way to name a function.
+        success_callback = failure_callback = stopped_callback = None
+
+        @property
+        def func(self) -> Callable[..., Any]:
+            if self.instance or self.func_name not in ALLOWED[role]:
+                raise PermissionError(f"a {role} worker may not call {self.func_name}")
+            return import_attribute(self.func_name)
+
+        def perform(self) -> Any:
+            outcome = "failed"
+            try:
+                result = super().perform()
+                outcome = "done"
+                return result
+            finally:
+                JOBS.labels(role, outcome).inc()
+
+    redis = streams.connect(settings.events_redis_url, timeout_s=None)
+    # Jobs run in this process, so that imports are paid for once and metrics add up.
+    worker = SimpleWorker(
+        [role],
+        connection=redis,
+        serializer=JSONSerializer,
+        job_class=AllowedJob,
+        log_job_description=False,
+    )
+    with serving(settings, Health(streams.connect(settings.events_redis_url))):
+        worker.work(burst=burst, logging_level="WARNING")

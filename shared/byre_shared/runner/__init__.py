@@ -1,0 +1,1 @@
+"""All the I/O around the stages: leases, reading, acknowledging, dead letters and health."""

@@ -1,0 +1,60 @@
+"""Where a process finds its servers and files: the `BYRE_*` environment variables."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from byre_shared.errors import InputError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BYRE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
+
+    #: Holds the database, clips, keys and learnt models.
+    data_dir: Path = Field(default_factory=lambda: user_data_path("byre"))
+    config: Path | None = None
+    media_redis_url: SecretStr = SecretStr("redis://localhost:6380")
+    events_redis_url: SecretStr = SecretStr("redis://localhost:6379")
+    #: `s3://bucket/prefix`, or a folder.
+    store_url: str | None = None
+    database_url: SecretStr | None = None
+    api_token: SecretStr | None = None
+    #: Where this process listens: the API for notify, health and metrics for the others.
+    host: str = "127.0.0.1"
+    port: int = Field(8470, ge=0, le=65535)
+    motion_only: bool = False
+    #: The folder of the neural network's weights.
+    weights: Path | None = None
+    #: A name of its own that survives a restart lets a replica take its cameras back at once.
+    replica: str | None = None
+    #: A replica that is silent for this long loses its work to the others.
+    lease_s: float = Field(10.0, ge=1)
+    #: Cameras and recipients from the command line of `byre up`, besides those in the config.
+    sources: tuple[SecretStr, ...] = ()
+    webhook_urls: tuple[SecretStr, ...] = ()
+    notify_urls: tuple[SecretStr, ...] = ()
+
+    @property
+    def config_path(self) -> Path:
+        return self.config or self.data_dir / "byre.yaml"
+
+    @property
+    def database(self) -> str:
+        """The SQLAlchemy URL."""
+        if self.database_url:
+            return self.database_url.get_secret_value()
+        return f"sqlite:///{self.data_dir / 'byre.db'}"
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()
+    except ValidationError as error:
+        faults = (f"BYRE_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+        raise InputError("; ".join(faults)) from None
+    except SettingsError as error:
+        raise InputError(f"{error}: give a list as JSON") from None
