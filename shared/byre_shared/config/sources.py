@@ -11,15 +11,24 @@ from byre_shared.config import Barn, Camera, Config
 from byre_shared.errors import InputError
 
 
+def split_login(url: str) -> tuple[str, str, str]:
+    """The scheme, the login (perhaps empty) and the rest, where a password may hold @ # ? or /."""
+    scheme, _, rest = url.partition("://")
+    # What starts like `10.0.0.5:554/` has no login, and any @ belongs to its path.
+    if re.match(r"([\w-]+|(localhost|[\w-]+\.[\w.-]+|\[[\w:]+\])(:\d+)?)/", rest):
+        return scheme, "", rest
+    login, _, rest = rest.rpartition("@")
+    return scheme, login, rest
+
+
 def cameras_of(sources: Sequence[SecretStr]) -> list[Camera]:
     """Each is named after its file, or its host and path, so it keeps its id from run to run."""
     cameras: dict[str, Camera] = {}
     for source in sources:
         text = source.get_secret_value()
-        _, is_url, rest = text.partition("://")
-        if is_url:
+        if "://" in text:
             # The login, the query and any path with parameters may hold a password.
-            host, _, path = rest.rpartition("@")[2].partition("?")[0].partition("/")
+            host, _, path = split_login(text)[2].partition("?")[0].partition("/")
             last = path.rpartition("/")[2] if re.fullmatch(r"[\w/.-]*", path) else ""
             words = f"{host.partition(':')[0]}-{last if len(last) < 16 else ''}"
         else:

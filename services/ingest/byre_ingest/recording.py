@@ -1,0 +1,105 @@
+"""A video file, read as far as it can be."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import av
+from av import Packet
+from av.container import InputContainer
+
+from byre_ingest.sampler import Sampler
+from byre_ingest.source import Source
+from byre_ingest.timeline import MAX_STEP_S, Timeline
+from byre_shared.arrays import Size
+from byre_shared.config import Camera
+from byre_shared.errors import InputError
+from byre_shared.messages import Frame, Gap
+
+_PACKETS_PROBED = 30
+_MOST_READ_ERRORS = 100
+_MOST_NOTES = 10
+
+
+def packets(container: InputContainer) -> "Iterator[Packet[Any]]":
+    """A file's video packets. The first after a stretch that can't be read is marked corrupt."""
+    broken = False
+    for _ in range(_MOST_READ_ERRORS):
+        with suppress(av.FFmpegError):
+            for packet in container.demux(container.streams.video[0]):
+                if packet.size:
+                    packet.is_corrupt |= broken and not packet.is_keyframe
+                    broken = False
+                    yield packet
+            return
+        broken = True
+
+
+class Recording:
+    """Raises `InputError` unless the file holds video that can be analysed."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._source = Source(str(path))
+        #: What the latest `frames` left out, in plain sentences.
+        self.skipped: list[str] = []
+        with self._source.open() as container:
+            stream = container.streams.video[0]
+            timeline = Timeline(stream)
+            count = sum(1 for p in islice(packets(container), _PACKETS_PROBED) if timeline.place(p))
+            #: As the file states it; None where it does not.
+            self.duration_s = _duration_s(container)
+        if count == 1 and not (self.duration_s and self.duration_s > MAX_STEP_S):
+            raise InputError(f"{path}: a single picture, not a video")
+        if timeline.too_slow:
+            raise InputError(f"{path}: {timeline.too_slow}")
+        first = next(self.frames(Camera(id="probe")), None)
+        if not isinstance(first, Frame):
+            raise InputError(f"{path}: not one picture in it can be decoded")
+        #: Of the first picture.
+        self.source_size: Size = first.source_size
+
+    def frames(self, camera: Camera) -> Iterator[Frame | Gap]:
+        """Sampled frames, with a `Gap` at each break and at the end."""
+        self.skipped = []
+        with self._source.open() as container:
+            stream = container.streams.video[0]
+            timeline = Timeline(stream)
+            sampler = Sampler(stream.codec_context, timeline, camera)
+            for packet in packets(container):
+                before_s, damaged_s = timeline.end_s, sampler.damaged_since_s
+                item = timeline.place(packet)
+                if item.jumped:
+                    self._note(f"Its timestamps jump at {before_s:.1f} s; motion starts afresh.")
+                frames = sampler.feed(item)
+                if damaged_s is not None and sampler.damaged_since_s is None:
+                    self._note_damage(damaged_s, frames[0].t_s if frames else item.t_s)
+                yield from frames
+            yield from sampler.finish()
+        if sampler.damaged_since_s is not None:
+            self._note_damage(sampler.damaged_since_s, timeline.end_s)
+        if self.duration_s and timeline.end_s < self.duration_s - MAX_STEP_S:
+            self.skipped.append(
+                f"The recording is cut off at {timeline.end_s:.1f} s of {self.duration_s:.1f} s."
+            )
+
+    def _note_damage(self, start_s: float, end_s: float) -> None:
+        self._note(f"Skipped damaged video from {start_s:.1f} s to {end_s:.1f} s.")
+
+    def _note(self, sentence: str) -> None:
+        if len(self.skipped) < _MOST_NOTES:
+            self.skipped.append(sentence)
+        elif len(self.skipped) == _MOST_NOTES:
+            self.skipped.append("There are more such places.")
+
+
+def _duration_s(container: InputContainer) -> float | None:
+    stream = container.streams.video[0]
+    if stream.duration:
+        return stream.duration * float(stream.time_base)
+    # The container's own length may be that of its sound.
+    if container.duration and len(container.streams) == 1:
+        return container.duration / av.time_base
+    return None

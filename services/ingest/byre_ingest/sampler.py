@@ -1,0 +1,140 @@
+"""Packets in, analysed frames out: the one path for files and for cameras."""
+
+import time
+from typing import Any
+
+import av
+from av import Packet, VideoCodecContext, VideoFrame
+
+from byre_ingest.pictures import analysed, size_of
+from byre_ingest.timeline import MAX_STEP_S, Timed, Timeline
+from byre_shared.config import Camera
+from byre_shared.messages import Frame, Gap
+from byre_shared.metrics import STAGE_SECONDS, timed
+
+#: Twice an 8K picture. A header that claims more would only exhaust memory.
+MAX_PIXELS = 70_000_000
+_MICRO = 1_000_000
+_DECODE_SECONDS = STAGE_SECONDS.labels("decode")
+
+
+class Sampler:
+    """Takes the picture nearest to each tick of the analysis rate.
+
+    Damage spreads through every picture up to the next keyframe, so all of those are left out.
+    """
+
+    def __init__(self, decoder: VideoCodecContext, timeline: Timeline, camera: Camera) -> None:
+        self._decoder = decoder
+        decoder.thread_count = 1
+        decoder.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode"}
+        self._timeline = timeline
+        self._scene = camera.scene
+        self._fps = camera.analysis.fps
+        # H.265's "non-reference" pictures may still be needed by another temporal layer.
+        self._may_skip = decoder.name in ("h264", "mjpeg")
+        self._period_s = timeline.period_s
+        #: The time of the keyframe that decoding began at; None while waiting for one.
+        self._began_s: float | None = None
+        self._last: tuple[float, VideoFrame] | None = None
+        self._tick = 0
+        self._taken_s: float | None = None
+        self._decode_s = 0.0
+        self._out: list[Frame | Gap] = []
+        #: When the damage began that is now being skipped.
+        self.damaged_since_s: float | None = None
+        #: The latest sound keyframe.
+        self.keyframe: VideoFrame | None = None
+
+    def feed(self, item: Timed) -> list[Frame | Gap]:
+        packet = item.packet
+        if item.jumped:
+            self._stop()
+        if self._began_s is None and packet.is_keyframe:
+            self._began_s = item.t_s
+        if self._began_s is not None:
+            if self._may_skip:
+                self._skip_unless_wanted(item)
+            packet.pts, packet.dts = round(item.t_s * _MICRO), None
+            if packet.is_corrupt or not self._decode(packet):
+                if self.damaged_since_s is None:
+                    self.damaged_since_s = self._last[0] if self._last else item.t_s
+                self._restart()
+        return self._hand_over()
+
+    def finish(self) -> list[Frame | Gap]:
+        """What the decoder still holds, then a `Gap`. Feeding may go on from any later packet."""
+        self._stop()
+        return self._hand_over()
+
+    def _skip_unless_wanted(self, item: Timed) -> None:
+        ticks = item.t_s * self._fps
+        wanted = abs(ticks - round(ticks)) / self._fps <= 0.6 * self._period_s or not self._last
+        unwanted: Any = "NONREF" if self._decoder.name == "h264" else "ALL"
+        self._decoder.skip_frame = "DEFAULT" if wanted else unwanted
+
+    def _decode(self, packet: "Packet[Any] | None") -> bool:
+        """False if the picture is damaged."""
+        started_s = time.perf_counter()
+        try:
+            pictures = self._decoder.decode(packet)
+        except av.FFmpegError:
+            return False
+        self._decode_s += time.perf_counter() - started_s
+        for picture in pictures:
+            t_s = (picture.pts or 0) / _MICRO
+            if self._began_s is not None and t_s < self._began_s - 1e-5:
+                continue  # it leans on pictures from before the keyframe
+            if picture.is_corrupt or picture.decode_error_flags:
+                return False
+            self._consider(t_s, picture)
+        return True
+
+    def _consider(self, t_s: float, picture: VideoFrame) -> None:
+        self.damaged_since_s = None
+        if picture.key_frame or self.keyframe is None:
+            self.keyframe = picture
+        if self._last:
+            last_s, last = self._last
+            if t_s <= last_s:
+                # The stream is stamped in the order of decoding, so pictures must be counted.
+                t_s = last_s + self._period_s
+                self._may_skip, self._decoder.skip_frame = False, "DEFAULT"
+            resized = (last.width, last.height) != (picture.width, picture.height)
+            if resized or t_s - last_s > MAX_STEP_S:
+                self._gap()
+        if self._last is None:
+            self._take(t_s, picture, round(t_s * self._fps))
+        else:
+            tick_s = self._tick / self._fps
+            if t_s > tick_s and last_s != self._taken_s and tick_s - last_s <= t_s - tick_s + 1e-5:
+                self._take(last_s, last, self._tick)
+            if t_s >= self._tick / self._fps - 1e-5:
+                self._take(t_s, picture, max(self._tick, int(t_s * self._fps + 1e-4)))
+        self._last = t_s, picture
+
+    def _take(self, t_s: float, picture: VideoFrame, tick: int) -> None:
+        _DECODE_SECONDS.observe(self._decode_s)
+        with timed("undistort"):
+            self._out.append(Frame(t_s, size_of(picture), analysed(picture, self._scene)))
+        self._taken_s, self._tick, self._decode_s = t_s, tick + 1, 0.0
+        self._period_s = self._timeline.period_s
+
+    def _stop(self) -> None:
+        if self._began_s is not None:
+            self._decode(None)
+            self._restart()
+
+    def _restart(self) -> None:
+        self._decoder.flush_buffers()
+        self._began_s = None
+        self._gap()
+
+    def _gap(self) -> None:
+        if self._last:
+            self._out.append(Gap(self._last[0]))
+        self._last = None
+
+    def _hand_over(self) -> list[Frame | Gap]:
+        out, self._out = self._out, []
+        return out

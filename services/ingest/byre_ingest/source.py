@@ -1,0 +1,109 @@
+"""Opening a camera or a file, and saying in plain words why it won't open."""
+
+import errno
+import re
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import av
+from av.container import InputContainer
+
+from byre_shared.config.sources import split_login
+from byre_shared.errors import InputError
+
+#: A camera that sends nothing for this long has gone.
+TIMEOUT_S = 10.0
+_NETWORK_OPTIONS = {
+    # UDP loses packets on barn Wi-Fi, and each loss smears the picture until the next keyframe.
+    "rtsp_flags": "prefer_tcp",
+    "allowed_media_types": "video",
+    "fpsprobesize": "0",
+    "analyzeduration": "500000",
+}
+#: Cheap cameras wrap a bare stream in headers of their own, which hide it from FFmpeg's probe.
+_BARE_FORMATS = {".264": "h264", ".h264": "h264", ".265": "hevc", ".h265": "hevc"}
+_REFUSED = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError)
+
+
+class Source:
+    """An address and its login. Only `name` is fit to show."""
+
+    def __init__(self, url: str, username: str | None = None, password: str | None = None) -> None:
+        self.path = None if "://" in url else Path(url)
+        if self.path:
+            self.name = url
+            return
+        scheme, login, rest = split_login(url)
+        # Some makers put the password in the path. Without its @, a login looks like a port.
+        host = re.match(r"(\[[\w:]+\]|[\w.-]*)(:\d{1,5}(?=[/?]|$))?", rest)
+        self.name = f"{scheme}://{host[0] if host else ''}"
+        user, _, secret = login.partition(":")
+        # Inside an address, %40 may stand for @ or for itself. Only the camera knows.
+        logins = [
+            f"{quote(username or read(user), '')}:{quote(password or read(secret), '')}@"
+            for read in (unquote, str)
+        ]
+        self._has_login = bool(login or username or password)
+        prefixes = dict.fromkeys(logins) if self._has_login else [""]
+        self._urls = [f"{scheme}://{prefix}{rest}" for prefix in prefixes]
+
+    def open(self) -> InputContainer:
+        """The container has a video stream that can be decoded. Raises `InputError`."""
+        container = _open_file(self.path) if self.path else self._connect()
+        # FFmpeg would show a text file as a video of a terminal.
+        if not container.streams.video or container.format.name == "tty":
+            container.close()
+            raise InputError(f"{self.name}: there is no video in it")
+        if container.streams.video[0].codec_context is None:
+            container.close()
+            raise InputError(f"{self.name}: its video is in a format that FFmpeg cannot decode")
+        return container
+
+    def _connect(self) -> InputContainer:
+        for url in self._urls:
+            try:
+                return av.open(url, "r", options=_NETWORK_OPTIONS, timeout=TIMEOUT_S)
+            except av.FFmpegError as error:
+                reason = self.explain(error)
+                if not isinstance(error, _REFUSED):
+                    break
+        # Raised out here, so that FFmpeg's error, which repeats the URL, is not its context.
+        raise InputError(f"{self.name}: {reason}")
+
+    def explain(self, error: av.FFmpegError) -> str:
+        if isinstance(error, _REFUSED):
+            if self._has_login:
+                return "the camera refused the user name or password"
+            return "the camera wants a user name and password"
+        if isinstance(error, av.error.HTTPNotFoundError | av.error.HTTPBadRequestError):
+            return "the camera has no stream at this path; look the path up in its manual"
+        if isinstance(error, av.error.ExitError) or error.errno == errno.ETIMEDOUT:
+            return f"the camera timed out: it sent nothing for {TIMEOUT_S:.0f} s"
+        if error.errno == errno.ECONNREFUSED:
+            return "connection refused; check the port, and that RTSP is on in the camera"
+        if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
+            return "the camera is unreachable; check its address, power and cable"
+        if isinstance(error, av.error.InvalidDataError):
+            return "what answers there does not send video; check the port and the path"
+        return f"the connection failed: {error.strerror}"
+
+
+def _open_file(path: Path) -> InputContainer:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a file")
+        with path.open("rb") as file:
+            head = file.read(8)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    if not head:
+        raise InputError(f"{path}: the file is empty")
+    for kind in dict.fromkeys([None, _BARE_FORMATS.get(path.suffix.lower())]):
+        try:
+            # A playlist must not make FFmpeg go to the network.
+            return av.open(path, "r", kind, options={"protocol_whitelist": "file"})
+        except av.FFmpegError:
+            continue
+    if head[4:] == b"ftyp":
+        raise InputError(f"{path}: this MP4 is cut off or damaged, and unreadable without its index")
+    raise InputError(f"{path}: not a video file")
