@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.backbone"]
 
 settings.register_profile("byre", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("byre")

@@ -1,0 +1,30 @@
+"""What to simulate."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from byre_shared.arrays import Size
+
+ViewKind = Literal["oblique", "overhead", "side"]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The seed draws whatever is left as None, and the barn, the camera and the coats."""
+
+    seed: int
+    view: ViewKind = "oblique"
+    duration_s: float = 60.0
+    fps: float = 10.0
+    size: Size | None = None
+    cows: int | None = None
+    infrared: bool | None = None
+    #: How often a free cow starts an act, against a busy pen's 1.
+    activity: float = 1.0
+    #: How likely an act is to be a mount, against a busy pen's 1 (about one mount a minute).
+    mounting: float = 1.0
+    #: Acts of `acts.ACTS` that the first cow does in turn, from the middle of the pen. The
+    #: others then only idle.
+    script: tuple[str, ...] = ()
+    #: Names from `disturbances.NAMES`; None draws a few.
+    disturbances: tuple[str, ...] | None = None
