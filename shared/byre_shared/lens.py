@@ -48,4 +48,6 @@ class Pinhole:
         return np.concatenate([xy, np.ones_like(xy[..., :1])], axis=-1)
 
     def pixels(self, rays: Array) -> Array:
-        return np.asarray(rays[..., :2] / rays[..., 2:] * self._focal + self._centre)
+        # What lies behind the camera goes far outside the picture, and is not mirrored into it.
+        depth = np.maximum(rays[..., 2:], 1e-3 * np.linalg.norm(rays, axis=-1, keepdims=True))
+        return np.asarray(rays[..., :2] / depth * self._focal + self._centre)

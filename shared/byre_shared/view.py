@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from byre_shared.arrays import Array, Box, Size
-from byre_shared.config.scene import Floor, Scene
+from byre_shared.config.scene import Floor, Polygon, Scene
 from byre_shared.errors import InputError
 from byre_shared.lens import Fisheye, Pinhole
 
@@ -34,12 +34,13 @@ class View:
     def __init__(self, scene: Scene, source_size: Size) -> None:
         self.source_size = source_size
         self._scene = scene
-        self._lens = Fisheye(scene.lens, source_size) if scene.lens else Pinhole(source_size)
-        self._floor = self._locate(scene.floor) if scene.floor else None
+        self.lens = Fisheye(scene.lens, source_size) if scene.lens else Pinhole(source_size)
+        #: The (3, 3) matrix from floor metres (x, y, 1) to camera coordinates in metres.
+        self.floor = self._locate(scene.floor) if scene.floor else None
         self.overhead = scene.view == "overhead" or (scene.view is None and self._looks_down())
         self._plan: Array | None = None
-        if self.overhead and self._floor is not None:
-            self._plan = self._raised(self._floor)
+        if self.overhead and self.floor is not None:
+            self._plan = self._raised(self.floor)
             box, most = self._plan_box(), _PX_PER_M
         else:
             box = self._crop_box()
@@ -61,7 +62,7 @@ class View:
         at = (np.asarray(points) + 0.5) * self._step + self._origin
         if self._plan is None:
             return np.asarray(at - 0.5)
-        return self._lens.pixels(_homogeneous(at) @ self._plan.T)
+        return self.lens.pixels(_homogeneous(at) @ self._plan.T)
 
     def from_source(self, points: Array) -> Array:
         """(..., 2) source pixels to analysed pixels."""
@@ -95,18 +96,33 @@ class View:
         )
         return pen if inside > -0.3 * max(width, height) else None
 
+    def on_floor_m(self, points: Array) -> Array | None:
+        """(..., 2) analysed pixels on cows' bodies to where they stand, in the floor's metres.
+
+        NaN above the horizon, and None where the floor's size is not given.
+        """
+        if self.floor is None:
+            return None
+        return self._on_plane(self.to_source(points), self._raised(self.floor))
+
+    def outline(self, polygon: Polygon) -> Array:
+        """(n, 2) source pixels along a polygon's sides, bent as the lens bends a fence."""
+        rays = self.lens.rays(self._pixels(polygon))[:, None]
+        share = np.linspace(0, 1, 16, endpoint=False)[:, None]
+        return self.lens.pixels(rays * (1 - share) + np.roll(rays, -1, 0) * share).reshape(-1, 2)
+
     def cow_px(self, x: float, y: float) -> float | None:
         """A cow's length in analysed pixels at this place, where the floor's size is given."""
-        if self._floor is None:
+        if self.floor is None:
             return None
         if self._plan is not None:
             return COW_LENGTH_M * self._scale
-        spot = self._on_plane(self.to_source(np.array([x, y])), self._raised(self._floor))
-        if not np.isfinite(spot).all():
+        spot = self.on_floor_m(np.array([x, y]))
+        if spot is None or not np.isfinite(spot).all():
             return None
         # A metre across the line of sight is the one that perspective shortens least.
         steps = spot + np.array([[0, 0], [0.01, 0], [0, 0.01]])
-        pixels = self._lens.pixels(_homogeneous(steps) @ self._raised(self._floor).T)
+        pixels = self.lens.pixels(_homogeneous(steps) @ self._raised(self.floor).T)
         stretch = np.linalg.norm((pixels[1:] - pixels[0]) / 0.01, 2)
         return float(COW_LENGTH_M * stretch * self._scale)
 
@@ -118,13 +134,13 @@ class View:
 
     @cached_property
     def _pens(self) -> list[tuple[str, Array]]:
-        floor = None if self._plan is None else self._floor
+        floor = None if self._plan is None else self.floor
         return [
-            (pen.id, self._from_source(self._pixels(pen.polygon), floor).astype(np.float32))
+            (pen.id, self._from_source(self.outline(pen.polygon), floor).astype(np.float32))
             for pen in self._scene.pens
         ]
 
-    def _pixels(self, fractions: tuple[tuple[float, float], ...]) -> Array:
+    def _pixels(self, fractions: Polygon) -> Array:
         return np.asarray(np.array(fractions) * self.source_size - 0.5)
 
     def _from_source(self, points: Array, plane: Array | None) -> Array:
@@ -133,12 +149,11 @@ class View:
 
     def _on_plane(self, points: Array, plane: Array) -> Array:
         """Source pixels to metres on a plane; NaN above its horizon."""
-        spots = self._lens.rays(points) @ np.linalg.inv(plane).T
+        spots = self.lens.rays(points) @ np.linalg.inv(plane).T
         return np.asarray(spots[..., :2] / np.where(spots[..., 2:] > 1e-9, spots[..., 2:], np.nan))
 
     def _locate(self, floor: Floor) -> Array:
-        """The (3, 3) matrix from floor metres (x, y, 1) to camera coordinates in metres."""
-        rays = self._lens.rays(self._pixels(floor.corners))
+        rays = self.lens.rays(self._pixels(floor.corners))
         turns = [np.linalg.det(np.roll(rays, -i, 0)[:3]) for i in range(4)]
         if not (min(turns) > 1e-6 or max(turns) < -1e-6):
             raise InputError("floor.corners: give the four corners in order around the rectangle")
@@ -152,9 +167,9 @@ class View:
         return np.asarray(np.stack([along, across, first], 1) / metre)
 
     def _looks_down(self) -> bool:
-        if self._floor is None or self._scene.lens is None:
+        if self.floor is None or self._scene.lens is None:
             return False
-        return bool(np.cross(self._floor[:, 0], self._floor[:, 1])[2] > np.cos(np.radians(25)))
+        return bool(np.cross(self.floor[:, 0], self.floor[:, 1])[2] > np.cos(np.radians(25)))
 
     @staticmethod
     def _raised(floor: Array) -> Array:
@@ -164,11 +179,11 @@ class View:
         return np.stack([floor[:, 0], floor[:, 1], floor[:, 2] - lift * down], 1)
 
     def _plan_box(self) -> Array:
-        assert self._scene.floor and self._floor is not None
+        assert self._scene.floor and self.floor is not None
         if not self._scene.pens:
             return np.array([0, 0, *self._scene.floor.size_m])
         outline = np.concatenate([self._pixels(pen.polygon) for pen in self._scene.pens])
-        spots = self._on_plane(outline, self._floor)
+        spots = self._on_plane(outline, self.floor)
         if not np.isfinite(spots).all():
             raise InputError("pens: a corner lies above the floor's horizon")
         return np.concatenate([spots.min(0), spots.max(0)])
@@ -176,7 +191,8 @@ class View:
     def _crop_box(self) -> Array:
         box = np.array([0.0, 0, 1, 1])
         if self._scene.pens:
-            outline = np.concatenate([pen.polygon for pen in self._scene.pens])
+            outline = np.concatenate([self.outline(pen.polygon) for pen in self._scene.pens])
+            outline = (outline + 0.5) / self.source_size
             margin = np.sign(_MARGIN) * _MARGIN[2] if self.overhead else _MARGIN
             box = np.clip(np.concatenate([outline.min(0), outline.max(0)]) + margin, 0, 1)
         return np.asarray(box * np.tile(self.source_size, 2))
