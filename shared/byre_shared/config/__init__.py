@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from byre_shared.config.alerts import Alerts
+from byre_shared.config.alerts import Alerts, Retention
 from byre_shared.config.base import Section
 from byre_shared.config.cameras import Barn, Camera, distinct_ids
 
@@ -16,6 +16,7 @@ class Config(Section):
     """Of this format."""
     barns: Annotated[tuple[Barn, ...], AfterValidator(distinct_ids)] = ()
     alerts: Alerts = Alerts()
+    retention: Retention = Retention()
 
     def cameras(self) -> list[tuple[Barn, Camera]]:
         return [(barn, camera) for barn in self.barns for camera in barn.cameras]

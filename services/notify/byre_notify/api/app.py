@@ -1,0 +1,128 @@
+"""Puts the API, the probes and the web app together."""
+
+import threading
+from collections import Counter
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Response
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from redis import Redis, RedisError
+from sqlalchemy import select
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from byre_notify.api import admin, barns, downloads, events, feed, heats, problems
+from byre_notify.api.callers import BURST, REQUESTS_PER_S, MaybeCaller, RateLimit
+from byre_notify.metrics import StoredState
+from byre_notify.site import DATABASE_OUTAGES, Site
+
+MAX_BODY_BYTES = 256_000
+#: For the one request that carries a picture.
+MAX_PICTURE_BODY_BYTES = 8_000_000
+_DESCRIPTION = f"""Heats, events, cameras and time budgets from Byre's barns.
+
+Send a bearer token. Times are RFC 3339, in UTC. Errors are `application/problem+json`.
+A token may make {REQUESTS_PER_S} requests a second, in bursts of {BURST}, and hold
+{feed.MOST_FEEDS} live feeds. A request's body may be {MAX_BODY_BYTES:,} bytes, or
+{MAX_PICTURE_BODY_BYTES:,} with a picture."""
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "private, no-cache",
+}
+
+
+class _Guard:
+    """Holds each request to its size, and gives each answer the headers that protect a browser."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        # A body of undeclared length is held to the larger limit, by FastAPI.
+        most = MAX_PICTURE_BODY_BYTES if scope["path"].endswith("/marks") else MAX_BODY_BYTES
+        length = Headers(scope=scope).get("content-length", "")
+        too_long = length.isdecimal() and int(length) > most
+        app = problems.problem(413, f"the body is over {most:,} bytes") if too_long else self._app
+        return await app(scope, receive, with_headers)
+
+
+def _probes(site: Site, redis: Redis) -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.get("/healthz")
+    async def healthz() -> dict[str, bool]:
+        return {"ok": True}
+
+    @router.get("/readyz")
+    def readyz(response: Response) -> dict[str, bool]:
+        try:
+            with site.database.read() as session:
+                session.execute(select(1))
+            redis.ping()
+        except (RedisError, *DATABASE_OUTAGES):
+            response.status_code = 503
+            return {"ok": False}
+        return {"ok": True}
+
+    @router.get("/metrics")
+    def metrics(caller: MaybeCaller) -> Response:
+        text = generate_latest()
+        with suppress(*DATABASE_OUTAGES), site.read() as context:
+            text += generate_latest(StoredState(context, caller.access if caller else None))
+        return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+    return router
+
+
+def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event) -> FastAPI:
+    # FastAPI's own pages of documentation load their scripts from elsewhere.
+    app = FastAPI(
+        title="Byre",
+        version=version("byre"),
+        description=_DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        max_body_size=MAX_PICTURE_BODY_BYTES,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.site, app.state.first_token, app.state.stop = site, first_token, stop
+    app.state.rate_limit, app.state.feeds = RateLimit(), Counter()
+    problems.install(app)
+    app.add_middleware(_Guard)
+    for module in (events, heats, barns, feed, downloads, admin):
+        app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
+    app.include_router(_probes(site, redis))
+
+    @app.get("/api/v1/openapi.json", include_in_schema=False)
+    def openapi() -> dict[str, Any]:
+        return app.openapi()
+
+    web = Path(__file__).parents[1] / "web"
+
+    @app.get("/", include_in_schema=False)
+    async def index() -> Response:
+        return FileResponse(web / "index.html")
+
+    app.mount("/app", StaticFiles(directory=web))
+    return app

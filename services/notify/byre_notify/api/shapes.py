@@ -1,0 +1,27 @@
+"""What requests and lists have in common."""
+
+from typing import Generic, TypeVar
+
+from pydantic import ConfigDict, Field
+
+from byre_notify.resources import Resource
+from byre_notify.search import Cursor
+
+_Item = TypeVar("_Item")
+
+
+class Body(Resource):
+    """A misspelt field is an error, never ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Paging(Body):
+    cursor: Cursor | None = None
+    """The `next_cursor` of the page before."""
+    limit: int = Field(50, ge=1, le=200)
+
+
+class Page(Resource, Generic[_Item]):
+    items: list[_Item]
+    next_cursor: str | None = None

@@ -1,0 +1,79 @@
+"""Camera health: says once that a camera is in trouble, and once that it has recovered."""
+
+from sqlalchemy import select
+
+from byre_notify import heats, outbox
+from byre_notify.context import Context
+from byre_notify.outbox import About
+from byre_notify.resources import show_camera
+from byre_notify.tables import CameraRow, SpanRow
+from byre_shared.messages import CameraStatus
+
+#: With no heartbeat for this long, the camera's barn or its ingest is down.
+SILENT_S = 90
+#: A camera that comes and goes has recovered only once it has watched this long.
+_STEADY_S = 60
+_TROUBLE = {
+    "offline": "is offline",
+    "frozen": "shows a frozen picture",
+    "blind": "is dark or covered",
+}
+
+
+def row_for(context: Context, barn: str, camera: str) -> CameraRow:
+    row = context.session.get(CameraRow, (barn, camera))
+    if row is None:
+        row = CameraRow(barn=barn, camera=camera, state="starting", detail="", told=False)
+        row.since_s, row.heard_s, row.status_s = context.now_s, context.now_s, 0
+        context.session.add(row)
+    return row
+
+
+def record(context: Context, status: CameraStatus) -> None:
+    key = {"barn": status.barn, "camera": status.camera, "state": status.state}
+    span = context.session.get(SpanRow, key | {"start_s": status.since_s})
+    known_s = status.since_s if span is None else span.end_s
+    if span is None:
+        context.session.add(SpanRow(**key, start_s=status.since_s, end_s=status.t_s))
+    else:
+        span.end_s = max(span.end_s, status.t_s)
+    if span is None or context.now_s - known_s > SILENT_S:
+        heats.recheck_coverage(context, status.barn, known_s, status.t_s)
+    row = row_for(context, status.barn, status.camera)
+    # A status from the future was sent by a clock that has since been put right.
+    if status.t_s >= row.status_s or row.status_s > context.now_s + SILENT_S:
+        # One kind of trouble after another is one spell of trouble.
+        if "watching" in (row.state, status.state) or row.state == "starting":
+            row.since_s = status.since_s
+        row.state, row.detail = status.state, status.detail
+        row.status_s, row.heard_s = status.t_s, context.now_s
+
+
+def check(context: Context, *, listening_since_s: float) -> None:
+    """Silence counts only from `listening_since_s`: before that, notify was the one away."""
+    rows = {(row.barn, row.camera): row for row in context.session.scalars(select(CameraRow))}
+    for barn in context.config.barns:
+        for camera in barn.cameras:
+            row = rows.get((barn.id, camera.id)) or row_for(context, barn.id, camera.id)
+            silent = context.now_s - max(row.heard_s, listening_since_s) > SILENT_S
+            if silent and row.state != "offline":
+                row.state, row.since_s = "offline", row.heard_s
+                row.detail = "nothing has been heard from it"
+            _tell(context, row)
+
+
+def _tell(context: Context, row: CameraRow) -> None:
+    lasted_s = context.now_s - row.since_s
+    if row.state in _TROUBLE and not row.told and lasted_s >= context.alerts.camera_down_s:
+        kind, news = row.state, _TROUBLE[row.state]
+    elif row.state == "watching" and row.told and lasted_s >= _STEADY_S:
+        kind, news = "recovered", "is watching again"
+    else:
+        return
+    row.told = not row.told
+    shown = show_camera(context, row.barn, row.camera, row)
+    about = About("camera", row.barn, shown.pens)
+    outbox.publish(context, about, f"camera.{kind}", shown)
+    why = f": {row.detail.rstrip('.')}" if row.detail else ""
+    since = context.clock(row.barn, row.since_s)
+    outbox.tell(context, about, f"Camera {row.camera} {news} (since {since}){why}.")

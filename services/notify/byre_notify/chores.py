@@ -1,0 +1,51 @@
+"""What notify does by the clock. Replicas take turns through the database."""
+
+from contextlib import suppress
+
+from redis import Redis
+
+from byre_notify import budgets, cameras, delivery, heats, learning, retention
+from byre_notify.database import take_turn
+from byre_notify.grouping import HOUR_S
+from byre_notify.site import DATABASE_OUTAGES, Site
+from byre_shared import jobs
+
+DELIVER = "byre_notify.jobs.deliver"
+WATCH_EVERY_S = 5
+TIDY_EVERY_S = 60
+#: Norms are checked this long after the hour, by when its last minute has come in.
+_SETTLE_S = 300
+
+
+def call_worker(site: Site, redis: Redis) -> None:
+    """The outbox is the record, so a job that Redis or a killed worker lost is asked for again."""
+    if delivery.anything_due(site) and jobs.queue_of(redis, "deliver").is_empty():
+        jobs.enqueue(redis, DELIVER)
+
+
+def watch(site: Site, redis: Redis, listening_since_s: float) -> None:
+    with site.write() as context:
+        if not take_turn(context.session, "watch", context.now_s, WATCH_EVERY_S):
+            return
+        cameras.check(context, listening_since_s=listening_since_s)
+        heats.close_and_remind(context)
+    learning.ask_for_refits(site, redis)
+
+
+def _my_turn(site: Site, name: str, every_s: float) -> bool:
+    with site.write() as context:
+        return take_turn(context.session, name, context.now_s, every_s)
+
+
+def tidy(site: Site) -> None:
+    mine = True
+    with suppress(*DATABASE_OUTAGES):  # on a full disk no turn can be written down
+        mine = _my_turn(site, "clips", TIDY_EVERY_S)
+    if mine:
+        retention.trim_clips(site)
+        retention.measure_clips(site)
+    if site.clock() % HOUR_S >= _SETTLE_S and _my_turn(site, "hourly", HOUR_S):
+        for barn in site.config.barns:
+            with site.write() as context:
+                budgets.check_norms(context, barn.id)
+        retention.trim_rows(site)

@@ -1,0 +1,117 @@
+"""Stores events and clips once each, however often they come, and the verdicts on them."""
+
+from sqlalchemy import select
+
+from byre_notify import cameras, heats, outbox
+from byre_notify.context import Context
+from byre_notify.outbox import About
+from byre_notify.resources import Verdict, show_events
+from byre_notify.tables import ClipRow, EventRow, HeatRow
+from byre_shared.arrays import box_overlap
+from byre_shared.messages import Action, ClipResult, Event
+
+#: After a restart the same action comes again with another id and slightly other bounds.
+#: Two boxes are the same cow's if this share of the smaller lies in the other.
+_SAME_PLACE = 0.5
+#: No search for such a twin goes further back than this.
+_LONGEST_EVENT_S = 120
+#: A model is refitted once the farmer has paused this long.
+_REFIT_PAUSE_S = 30
+_STORED = [name for name in Event.__struct_fields__ if hasattr(EventRow, name)]
+
+
+def find(context: Context, barn: str, event_id: str) -> EventRow | None:
+    return context.session.scalar(select(EventRow).filter_by(id=event_id, barn=barn))
+
+
+def _twin(context: Context, event: Event) -> EventRow | None:
+    overlapping = context.session.scalars(
+        select(EventRow)
+        .filter_by(barn=event.barn, camera=event.camera, action=event.action)
+        .where(EventRow.start_s.between(event.start_s - _LONGEST_EVENT_S, event.end_s))
+        .where(EventRow.end_s > event.start_s, EventRow.pen == event.pen)
+    )
+    for row in overlapping:
+        x1, y1, x2, y2 = row.box_xyxy
+        if box_overlap((x1, y1, x2, y2), event.box_xyxy) >= _SAME_PLACE:
+            return row
+    return None
+
+
+def record(context: Context, event: Event) -> bool:
+    """False if the event was known already."""
+    row = find(context, event.barn, event.id) or _twin(context, event)
+    if row is None:
+        row = EventRow(**{name: getattr(event, name) for name in _STORED}, pinned=False)
+        row.verdict = "unreviewed" if event.action == "mounting" else None
+        context.session.add(row)
+        cameras.row_for(context, event.barn, event.camera)
+    elif row.near_miss and not event.near_miss and row.verdict == "unreviewed":
+        # A doubtful first look must not hide the sure one that followed it.
+        row.near_miss, row.confidence, row.stood = False, event.confidence, event.stood
+    else:
+        return False
+    if not row.near_miss:
+        _announce(context, row)
+    return True
+
+
+def _announce(context: Context, row: EventRow) -> None:
+    alerts = row.action in context.alerts.actions
+    if row.is_mount:
+        pen = heats.Regrouping(context, row.barn, row.pen, row.start_s)
+        is_news = pen.add(row)
+        _publish(context, row, "event.created")
+        opened = pen.finish()
+        if alerts and is_news:
+            outbox.tell_mount(context, row, opens_heat=row.heat_id in opened)
+    elif alerts:
+        _publish(context, row, "event.created")
+        line = f"{row.action.replace('_', ' ').capitalize()} in {row.pen}"
+        line += f", {context.clock(row.barn, row.start_s)}."
+        outbox.tell(context, About("action", row.barn, [row.pen]), line, urgent=False)
+
+
+def _publish(context: Context, row: EventRow, kind: str) -> None:
+    if row.action in context.alerts.actions:
+        about = About("heat" if row.action == "mounting" else "action", row.barn, [row.pen])
+        outbox.publish(context, about, kind, show_events(context, [row])[0])
+
+
+def record_clip(context: Context, result: ClipResult) -> None:
+    known = context.session.get(ClipRow, (result.event_id, result.barn))
+    if known is not None and (known.state != "failed" or result.error):
+        return
+    clip = context.session.merge(
+        ClipRow(
+            event_id=result.event_id,
+            barn=result.barn,
+            camera=result.camera,
+            state="failed" if result.error else "ready",
+            start_s=result.start_s,
+            duration_s=result.duration_s,
+            stored_s=context.now_s,
+            error=result.error,
+        )
+    )
+    outbox.stop_waiting_for_clip(context, clip)
+    row = find(context, result.barn, result.event_id)
+    if row is not None and (row.is_mount or not row.near_miss):
+        _publish(context, row, f"clip.{clip.state}")
+
+
+def judge(context: Context, row: EventRow, verdict: Verdict, actual: Action | None) -> None:
+    """Records the farmer's word on a mount or near miss."""
+    if (row.verdict, row.actual_action) == (verdict, actual):
+        return
+    heat = context.session.get(HeatRow, row.heat_id) if row.heat_id else None
+    pen = heat and heats.Regrouping(context, row.barn, row.pen, heat.first_s)
+    row.verdict, row.actual_action = verdict, actual
+    if heat and pen:
+        if any(event.pinned and event.heat_id == heat.id for event in pen.events):
+            pen.pin(heat.id)  # or the cow's number could be left behind with a wrong mount
+        pen.finish()
+        _publish(context, row, "event.reviewed")
+    elif row.is_mount:
+        _announce(context, row)
+    cameras.row_for(context, row.barn, row.camera).refit_s = context.now_s + _REFIT_PAUSE_S

@@ -1,0 +1,135 @@
+"""Lists of events and heats: filtered, held to a token's barns, and paged from the newest back."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar
+
+from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
+from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy.orm import InstrumentedAttribute
+
+from byre_notify.context import Context
+from byre_notify.resources import HeatState, Resource, Verdict
+from byre_notify.site import Site
+from byre_notify.tables import CameraRow, EventRow, HeatRow
+from byre_notify.tokens import Access
+from byre_shared.config.base import Id
+from byre_shared.errors import InputError
+from byre_shared.messages import Action
+
+_EXPORT_PAGE = 1000
+
+
+def _in_range(moment: datetime) -> datetime:
+    if not 1971 <= moment.year < 2200:
+        raise ValueError("give a time between 1971 and 2200")
+    return moment.astimezone(UTC)
+
+
+Moment = Annotated[
+    AwareDatetime, AfterValidator(_in_range), Field(examples=["2026-03-14T00:00:00Z"])
+]
+#: One line of text.
+Line = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=64, pattern=r"^[^\x00-\x1f\x7f]*$")
+]
+Cursor = Annotated[str, StringConstraints(pattern=r"^[0-9]{1,10}\.[0-9]{1,20}~[a-z0-9_]{1,30}$")]
+
+
+class Filter(Resource):
+    table: ClassVar[Any]
+    #: The column of time, and one that settles ties.
+    order: ClassVar[tuple[InstrumentedAttribute[float], InstrumentedAttribute[Any]]]
+
+    barn: Id | None = None
+    pen: Id | None = None
+    since: Moment | None = None
+    until: Moment | None = None
+
+    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
+        if self.barn is not None:
+            yield self.table.barn.in_([self.barn] if access.sees(self.barn) else [])
+        elif access.barns:
+            yield self.table.barn.in_(access.barns)
+        elif self.pen or getattr(self, "camera", None):
+            # Their indexes start with the barn.
+            barns = context.session.scalars(select(CameraRow.barn).distinct()).all()
+            yield self.table.barn.in_(barns)
+        for name in ("pen", "camera", "action", "verdict", "heat_id", "state", "cow"):
+            if (value := getattr(self, name, None)) is not None:
+                yield getattr(self.table, name) == value
+        if self.since:
+            yield self.order[0] >= self.since.timestamp()
+        if self.until:
+            yield self.order[0] < self.until.timestamp()
+
+
+class EventFilter(Filter):
+    table = EventRow
+    order = EventRow.start_s, EventRow.seq
+
+    camera: Id | None = None
+    action: Action | None = None
+    verdict: Verdict | None = None
+    heat_id: Id | None = None
+    near_miss: bool | None = None
+    """Left out, near misses are listed only with a `heat_id` or the verdict `wrong`."""
+
+    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
+        doubtful = and_(EventRow.near_miss, EventRow.verdict != "right")
+        if self.heat_id:
+            # A heat has few events. Naming them keeps the other indexes out of the plan.
+            in_heat = select(EventRow.seq).filter_by(heat_id=self.heat_id)
+            yield EventRow.seq.in_(context.session.scalars(in_heat).all())
+        yield from super().conditions(context, access)
+        if self.verdict or self.near_miss:
+            yield EventRow.action == "mounting"
+        if self.near_miss:
+            yield doubtful
+        elif self.near_miss is False or not (self.heat_id or self.verdict == "wrong"):
+            yield ~doubtful
+
+
+class HeatFilter(Filter):
+    table = HeatRow
+    order = HeatRow.first_s, HeatRow.id
+
+    state: HeatState | None = None
+    cow: Line | None = None
+    id: Id | None = None
+
+    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
+        yield from super().conditions(context, access)
+        if self.id:
+            yield HeatRow.id == self.id
+
+
+def page(
+    context: Context, access: Access, wanted: Filter, cursor: str | None, limit: int
+) -> tuple[Sequence[Any], str | None]:
+    """The rows, and the cursor of the next page if there is one."""
+    time, tie = wanted.order
+    query: Select[Any] = select(wanted.table).where(*wanted.conditions(context, access))
+    if cursor is not None:
+        at, _, key = cursor.partition("~")
+        if tie.type.python_type is int and not (key.isdecimal() and len(key) < 19):
+            raise InputError("cursor: give one from an earlier page of this list")
+        earlier = or_(time < float(at), tie < tie.type.python_type(key))
+        query = query.where(time <= float(at), earlier)
+    rows = context.session.scalars(query.order_by(time.desc(), tie.desc()).limit(limit + 1)).all()
+    if len(rows) <= limit:
+        return rows, None
+    last = rows[limit - 1]
+    return rows[:limit], f"{getattr(last, time.key)!r}~{getattr(last, tie.key)}"
+
+
+def pages(site: Site, access: Access, wanted: Filter) -> Iterator[tuple[Context, Sequence[Any]]]:
+    """All pages, with no transaction left open while a slow reader takes one."""
+    cursor = None
+    while True:
+        with site.read() as context:
+            rows, cursor = page(context, access, wanted, cursor, _EXPORT_PAGE)
+            context.session.commit()
+            yield context, rows
+        if cursor is None:
+            return

@@ -1,0 +1,111 @@
+"""The notify process: the stream reader, the chores and the web server."""
+
+import logging
+import socket
+import threading
+from collections.abc import Callable
+
+import uvicorn
+from redis import RedisError
+
+from byre_notify import chores
+from byre_notify.api.app import create_app
+from byre_notify.channels import check_channels
+from byre_notify.intake import take_in
+from byre_notify.site import DATABASE_OUTAGES, Site, first_token
+from byre_shared import streams
+from byre_shared.errors import InputError
+from byre_shared.runner.consumer import Consumer
+from byre_shared.runner.process import Outage, stop_on_signal
+from byre_shared.settings import Settings
+from byre_shared.store import STORE_ERRORS
+
+_log = logging.getLogger(__name__)
+
+_OUTBOX_POLL_S = 0.5
+_SHUTDOWN_S = 3
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        where = f"{settings.host}:{settings.port}"
+        raise InputError(f"cannot listen on {where}: {error.strerror}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _repeat(
+    what: str, stop: threading.Event, work: Callable[[], None], pause: Callable[[], object]
+) -> None:
+    outage = Outage(what, RedisError, *DATABASE_OUTAGES, *STORE_ERRORS)
+    while not stop.is_set():
+        try:
+            with outage.tolerated():
+                work()
+        except Exception:
+            _log.exception("%s failed", what)
+        pause()
+
+
+def serve(site: Site, stop: threading.Event) -> None:
+    """Runs until `stop` is set."""
+    settings = site.settings
+    check_channels(site.config.alerts)
+    outage = Outage("opening the database", *DATABASE_OUTAGES)
+    while True:
+        with outage.tolerated():
+            site.database.migrate()
+            break
+        if stop.wait(1):
+            return
+    redis = streams.connect(settings.events_redis_url)
+    listening_since_s = site.clock()
+    consumer = Consumer(
+        settings, "notify", streams.TO_NOTIFY, lambda batch: take_in(site, batch), DATABASE_OUTAGES
+    )
+
+    def watch() -> None:
+        nonlocal listening_since_s
+        # While Redis or the database is down no camera can be heard, through no fault of its own.
+        since_s, listening_since_s = listening_since_s, site.clock()
+        redis.ping()
+        chores.watch(site, redis, since_s)
+        listening_since_s = since_s
+
+    def call_worker() -> None:
+        site.written.clear()
+        chores.call_worker(site, redis)
+
+    def tidy() -> None:
+        chores.tidy(site)
+
+    app = create_app(site, first_token(settings), redis, stop)
+    # No access log: a signed link would be written to it.
+    options = uvicorn.Config(
+        app, log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_S
+    )
+    server, listener = uvicorn.Server(options), _listen(settings)
+    loops = [
+        ("the outbox", stop, call_worker, lambda: site.written.wait(_OUTBOX_POLL_S)),
+        ("the watch on cameras and heats", stop, watch, lambda: stop.wait(chores.WATCH_EVERY_S)),
+        ("tidying up", stop, tidy, lambda: stop.wait(chores.TIDY_EVERY_S)),
+    ]
+    threads = [threading.Thread(target=_repeat, args=loop, daemon=True) for loop in loops]
+    threads.append(threading.Thread(target=consumer.run, args=(stop,), daemon=True))
+    threads.append(threading.Thread(target=server.run, args=([listener],), daemon=True))
+    for thread in threads:
+        thread.start()
+    while not stop.wait(1):
+        if not all(thread.is_alive() for thread in threads) and not stop.is_set():
+            stop.set()
+            raise RuntimeError("a part of notify has died")
+    server.should_exit = True
+    for thread in threads:
+        thread.join(_SHUTDOWN_S + 1)
+
+
+def run(settings: Settings) -> None:
+    serve(Site(settings), stop_on_signal())

@@ -1,0 +1,271 @@
+"""The schema. Times are seconds since the Unix epoch. A change here needs a migration."""
+
+from typing import Any, ClassVar
+
+from sqlalchemy import JSON, BigInteger, Double, Index, Integer, Text, text
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+#: SQLite only counts up a primary key whose type is spelled INTEGER.
+_Serial = BigInteger().with_variant(Integer, "sqlite")
+_NEVER_REUSE_KEYS = {"sqlite_autoincrement": True}
+
+
+def _sparse(name: str, *columns: str) -> Index:
+    """An index of the few rows where the first column is set."""
+    where = text(f"{columns[0]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=where, postgresql_where=where)
+
+
+class Base(DeclarativeBase):
+    type_annotation_map: ClassVar = {
+        str: Text,
+        float: Double,
+        int: BigInteger,
+        list[str]: JSON,
+        list[float]: JSON,
+        dict[str, Any]: JSON,
+    }
+
+
+class EventRow(Base):
+    __tablename__ = "events"
+    __table_args__ = (
+        Index("events_id", "id", "barn", unique=True),
+        # One for each filter of the API, so that a rare value is found as fast as a common one.
+        Index("events_time", "start_s"),
+        Index("events_action", "action", "start_s"),
+        Index("events_barn", "barn", "start_s"),
+        Index("events_barn_action", "barn", "action", "start_s"),
+        Index("events_camera", "barn", "camera", "start_s"),
+        Index("events_camera_action", "barn", "camera", "action", "start_s"),
+        Index("events_pen", "barn", "pen", "start_s"),
+        Index("events_pen_action", "barn", "pen", "action", "start_s"),
+        _sparse("events_verdict", "verdict", "action", "start_s"),
+        _sparse("events_heat", "heat_id"),
+        _NEVER_REUSE_KEYS,
+    )
+
+    seq: Mapped[int] = mapped_column(_Serial, primary_key=True)
+    id: Mapped[str]
+    barn: Mapped[str]
+    camera: Mapped[str]
+    pen: Mapped[str]
+    action: Mapped[str]
+    confidence: Mapped[float]
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+    box_xyxy: Mapped[list[float]]
+    source_size: Mapped[list[float]]
+    model: Mapped[str]
+    #: As the model judged it, whatever the verdict.
+    near_miss: Mapped[bool] = mapped_column(default=False)
+    stood: Mapped[bool | None]
+    second_look: Mapped[bool] = mapped_column(default=False)
+    features: Mapped[list[float]] = mapped_column(default=list, deferred=True)
+    #: unreviewed, right or wrong; NULL unless the action is mounting.
+    verdict: Mapped[str | None]
+    actual_action: Mapped[str | None]
+    heat_id: Mapped[str | None]
+    #: The farmer has seen this mount in its heat, so regrouping leaves it there.
+    pinned: Mapped[bool] = mapped_column(default=False)
+
+    @property
+    def is_mount(self) -> bool:
+        return self.verdict == "right" or (self.verdict == "unreviewed" and not self.near_miss)
+
+
+class ClipRow(Base):
+    """Apart from its event, since either may arrive first."""
+
+    __tablename__ = "clips"
+    __table_args__ = (Index("clips_age", "state", "stored_s"),)
+
+    event_id: Mapped[str] = mapped_column(primary_key=True)
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    camera: Mapped[str]
+    #: ready, failed or deleted.
+    state: Mapped[str]
+    start_s: Mapped[float]
+    duration_s: Mapped[float]
+    stored_s: Mapped[float]
+    #: Retention measures it.
+    size_bytes: Mapped[int | None]
+    error: Mapped[str | None]
+
+
+class HeatRow(Base):
+    __tablename__ = "heats"
+    __table_args__ = (
+        Index("heats_time", "first_s"),
+        Index("heats_barn", "barn", "first_s"),
+        Index("heats_pen", "barn", "pen", "last_s"),
+        Index("heats_state", "state", "first_s"),
+        _sparse("heats_cow", "cow", "first_s"),
+        _sparse("heats_open", "closes_s"),
+        _sparse("heats_remind", "remind_s"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    barn: Mapped[str]
+    pen: Mapped[str]
+    #: suspected, in_heat, inseminated or rejected.
+    state: Mapped[str]
+    first_s: Mapped[float]
+    last_s: Mapped[float]
+    #: The first standing mount, or failing that the first mount.
+    onset_s: Mapped[float]
+    mounts: Mapped[int]
+    standing_mounts: Mapped[int]
+    #: NULL once it has closed.
+    closes_s: Mapped[float | None]
+    #: Whether the pen went unwatched before the first mount.
+    uncertain: Mapped[bool]
+    #: in_heat or rejected.
+    decision: Mapped[str | None]
+    cow: Mapped[str | None]
+    note: Mapped[str | None]
+    inseminated_s: Mapped[float | None]
+    remind_s: Mapped[float | None]
+    reminded: Mapped[bool]
+    created_s: Mapped[float]
+    updated_s: Mapped[float]
+
+
+class CameraRow(Base):
+    __tablename__ = "cameras"
+
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    camera: Mapped[str] = mapped_column(primary_key=True)
+    state: Mapped[str]
+    since_s: Mapped[float]
+    detail: Mapped[str]
+    #: The last status, by the barn's clock and by ours.
+    status_s: Mapped[float]
+    heard_s: Mapped[float]
+    #: Whether people have been told of trouble, and not yet of its end.
+    told: Mapped[bool]
+    #: When the model is next refitted on new verdicts.
+    refit_s: Mapped[float | None]
+
+
+class SpanRow(Base):
+    """A stretch that a camera spent in one state. Time in no span is unwatched too."""
+
+    __tablename__ = "spans"
+    __table_args__ = (Index("spans_end", "barn", "camera", "end_s"),)
+
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    camera: Mapped[str] = mapped_column(primary_key=True)
+    start_s: Mapped[float] = mapped_column(primary_key=True)
+    state: Mapped[str] = mapped_column(primary_key=True)
+    end_s: Mapped[float]
+
+
+class BudgetRow(Base):
+    """One camera's sums for one pen and one UTC hour."""
+
+    __tablename__ = "budgets"
+    __table_args__ = (Index("budgets_hour", "hour_s", "barn"),)
+
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    pen: Mapped[str] = mapped_column(primary_key=True)
+    hour_s: Mapped[int] = mapped_column(primary_key=True)
+    camera: Mapped[str] = mapped_column(primary_key=True)
+    #: A bit for each minute that has been added, so that a replay adds nothing.
+    minutes: Mapped[int]
+    watched_s: Mapped[float]
+    lying_cow_s: Mapped[float]
+    standing_cow_s: Mapped[float]
+    moving_cow_s: Mapped[float]
+    unknown_cow_s: Mapped[float]
+    distance_m: Mapped[float]
+    lying_bouts: Mapped[int]
+
+
+class DeliveryRow(Base):
+    """The outbox, and once sent the delivery log."""
+
+    __tablename__ = "deliveries"
+    __table_args__ = (
+        Index("deliveries_id", "id", unique=True),
+        Index("deliveries_target", "target", "seq"),
+        Index("deliveries_age", "planned_s"),
+        _sparse("deliveries_due", "due_s", "target"),
+        _sparse("deliveries_topic", "topic", "target", "barn", "planned_s"),
+        _sparse("deliveries_event", "event_id"),
+        _NEVER_REUSE_KEYS,
+    )
+
+    seq: Mapped[int] = mapped_column(_Serial, primary_key=True)
+    id: Mapped[str]
+    #: A subscription's id, or the key of a recipient in the config.
+    target: Mapped[str]
+    barn: Mapped[str | None]
+    #: A webhook's type, or `message` for a person.
+    type: Mapped[str]
+    #: A person's waiting message takes in later news of the same topic.
+    topic: Mapped[str | None]
+    event_id: Mapped[str | None]
+    payload: Mapped[dict[str, Any]]
+    #: pending, sending, delivered, failed or dropped.
+    state: Mapped[str] = mapped_column(default="pending")
+    planned_s: Mapped[float]
+    #: The next attempt, or while sending the time at which the worker is taken for dead.
+    due_s: Mapped[float | None]
+    attempts: Mapped[int] = mapped_column(default=0)
+    attempted_s: Mapped[float | None]
+    outcome: Mapped[str | None]
+
+
+class FeedRow(Base):
+    __tablename__ = "feed"
+    __table_args__ = (Index("feed_age", "t_s"), _NEVER_REUSE_KEYS)
+
+    seq: Mapped[int] = mapped_column(_Serial, primary_key=True)
+    barn: Mapped[str]
+    t_s: Mapped[float]
+    payload: Mapped[dict[str, Any]]
+
+
+class SubscriptionRow(Base):
+    __tablename__ = "subscriptions"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    url: Mapped[str]
+    secret: Mapped[str]
+    barns: Mapped[list[str]]
+    pens: Mapped[list[str]]
+    kinds: Mapped[list[str]]
+    created_s: Mapped[float]
+
+
+class TokenRow(Base):
+    __tablename__ = "tokens"
+    __table_args__ = (Index("tokens_digest", "digest", unique=True),)
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    digest: Mapped[str]
+    name: Mapped[str]
+    role: Mapped[str]
+    #: Empty for all.
+    barns: Mapped[list[str]]
+    created_s: Mapped[float]
+    revoked_s: Mapped[float | None]
+
+
+class KeyRow(Base):
+    """Signing keys, here so that every replica has the same."""
+
+    __tablename__ = "keys"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]
+
+
+class TurnRow(Base):
+    """When something that must not happen too often may next happen."""
+
+    __tablename__ = "turns"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    next_s: Mapped[float]

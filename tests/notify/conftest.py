@@ -1,0 +1,17 @@
+from contextlib import closing
+
+import pytest
+
+from tests.notify.farm import Farm, Receiver
+
+
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as made:
+        yield made
+
+
+@pytest.fixture
+def farm(settings):
+    with closing(Farm(settings)) as made:
+        yield made

@@ -1,0 +1,202 @@
+"""A site with a clock that the test turns, and receivers on loopback."""
+
+import json
+import threading
+from datetime import datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+from types import SimpleNamespace
+
+from fastapi.testclient import TestClient
+
+from byre_notify import chores, delivery, tokens
+from byre_notify.api.app import create_app
+from byre_notify.api.callers import RateLimit
+from byre_notify.intake import take_in
+from byre_notify.site import Site
+from byre_shared.messages import CameraStatus, ClipResult, Event
+from byre_shared.store import clip_key, snapshot_key
+from byre_shared.streams import connect
+
+TOKEN = "first-token-for-tests"
+HOUR = 3600
+DAY = 86_400
+CLIP = bytes(range(256)) * 8
+_WHOLE = [[0, 0], [1, 0], [1, 1], [0, 1]]
+_SERIAL = count()
+
+
+def at(text):
+    return datetime.fromisoformat(text).timestamp()
+
+
+NOON = at("2026-06-10T12:00+01:00")
+
+
+def camera(name, pen="heifers"):
+    pens = [{"id": pen, "polygon": _WHOLE}]
+    return {"id": name, "url": "rtsp://127.0.0.1:9/none", "scene": {"pens": pens}}
+
+
+BARNS = [
+    {"id": "home", "timezone": "Europe/Dublin", "cameras": [camera("north"), camera("south")]},
+    {"id": "away", "cameras": [camera("north", "away-pen")]},
+]
+
+
+def mount(start_s, **fields):
+    usual = {
+        "id": f"e{next(_SERIAL)}",
+        "barn": "home",
+        "camera": "north",
+        "pen": "heifers",
+        "action": "mounting",
+        "confidence": 0.9,
+        "start_s": float(start_s),
+        "end_s": start_s + 5.0,
+        "box_xyxy": (100.0, 50.0, 300.0, 200.0),
+        "source_size": (640, 360),
+        "model": "shipped",
+        "features": (1.0, 2.0),
+    }
+    return Event(**usual | fields)
+
+
+class Receiver:
+    """Records each POST. `answer(request)` gives the status and headers, and may block."""
+
+    def __init__(self):
+        self.requests = []
+        self.answer = lambda request: (200, {})
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["content-length"]))
+                request = SimpleNamespace(
+                    path=self.path, headers=dict(self.headers), body=body, json=json.loads(body)
+                )
+                receiver.requests.append(request)
+                status, headers = receiver.answer(request)
+                self.send_response(status)
+                for name, value in (headers | {"content-length": "0"}).items():
+                    self.send_header(name, value)
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.address = f"127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def webhook(self, path="/hook", **fields):
+        return {"webhook": f"http://{self.address}{path}", **fields}
+
+    def person(self, path="/person", **fields):
+        return {"notify": f"json://{self.address}{path}", **fields}
+
+    def got(self, path):
+        return [request.json for request in self.requests if request.path == path]
+
+    def types(self, path="/hook"):
+        return [body["type"] for body in self.got(path)]
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Farm:
+    def __init__(self, settings, now_s=NOON):
+        self.settings, self.now_s = settings, now_s
+        self.configure()
+        self.site = Site(settings, lambda: self.now_s)
+        self.site.database.migrate()
+        self.redis = connect(settings.events_redis_url)
+        self.app = create_app(self.site, TOKEN, self.redis, threading.Event())
+        self.app.state.rate_limit = RateLimit(1e9, 10**9)
+        self.api = self.client(TOKEN)
+
+    def configure(self, *recipients, retention=None, barns=BARNS, **alerts):
+        alerts = {"recipients": recipients, **alerts}
+        new = self.settings.config_path.with_suffix(".new")
+        new.write_text(json.dumps({"barns": barns, "alerts": alerts, "retention": retention}))
+        new.replace(self.settings.config_path)
+
+    def client(self, token):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return TestClient(self.app, base_url="http://testserver/api/v1", headers=headers)
+
+    def token(self, role, *barns):
+        with self.site.write() as context:
+            return tokens.create(context.session, "test", role, barns, self.now_s)[1]
+
+    def take(self, *messages):
+        take_in(self.site, messages)
+
+    def clip_for(self, event, video=CLIP, picture=b"\xff\xd8picture"):
+        place = event.barn, event.camera, event.id
+        self.site.store.put(clip_key(*place), video)
+        self.site.store.put(snapshot_key(*place), picture)
+        barn, name, event_id = place
+        times = {"start_s": event.start_s - 5, "duration_s": 13.0}
+        return ClipResult(barn=barn, camera=name, event_id=event_id, **times)
+
+    def sees(self, start_s, **fields):
+        """A mount and its clip come in as they happen, and what is due is sent."""
+        event = mount(start_s, **fields)
+        self.wait_until(max(self.now_s, event.end_s))
+        self.take(event, self.clip_for(event))
+        self.send()
+        return event
+
+    def status(self, state, since_s, name="north", t_s=None, **fields):
+        t_s = t_s or self.now_s
+        return CameraStatus(
+            barn="home", camera=name, t_s=t_s, state=state, since_s=since_s, **fields
+        )
+
+    def send(self):
+        delivery.drain(self.site)
+
+    def wait_until(self, end_s):
+        """Turns the clock forward, stopping at each delivery that falls due on the way."""
+        while due := [t for t in self._due_times() if t <= end_s]:
+            self.now_s = max(self.now_s, min(due))
+            self.send()
+        self.now_s = end_s
+
+    def _due_times(self):
+        with self.site.database.engine.connect() as connection:
+            query = "SELECT due_s FROM deliveries WHERE due_s IS NOT NULL"
+            return connection.exec_driver_sql(query).scalars().all()
+
+    def watch(self, after_s=0, listening_since_s=None):
+        """The periodic checks. Unless told otherwise, no camera's silence is held against it."""
+        self.wait_until(self.now_s + after_s)
+        chores.watch(self.site, self.redis, listening_since_s or self.now_s)
+        self.send()
+
+    def get(self, path, **params):
+        answer = self.api.get(path, params=params)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def heats(self, **params):
+        """Oldest first."""
+        return self.get("/heats", **params)["items"][::-1]
+
+    def judge(self, event, verdict, **more):
+        answer = self.api.put(f"/events/{event.id}/verdict", json={"verdict": verdict, **more})
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def change(self, heat, **fields):
+        answer = self.api.patch(f"/heats/{heat['id']}", json=fields)
+        assert answer.status_code == 200, answer.text
+        return answer.json()
+
+    def close(self):
+        self.redis.close()
+        self.site.database.engine.dispose()
