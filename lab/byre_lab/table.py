@@ -5,6 +5,7 @@ import difflib
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -31,7 +32,7 @@ _NUMBERS = {
 
 def as_name(text: str) -> str:
     """`Start (s)` to `start_s`, and `Tail wagging` to `tail_wagging`."""
-    return "_".join(re.findall(r"[^\W_]+", text.casefold()))
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def read_table(
             )
         named = zip(columns, cells, strict=False)
         if kept := {name: cell for name, cell in named if name and cell.lower() not in _NOTHING}:
-            records.append((line, kept))
+            records.append((line, kept | {n: _bare(kept[n]) for n in numeric if n in kept}))
     numbers = [cells[name] for _, cells in records for name in numeric if name in cells]
     mark = _decimal_mark(numbers, separator)
     return [Row(path, line, cells, mark) for line, cells in records]
@@ -122,7 +123,12 @@ def _text_of(path: Path) -> str:
 
 
 def _tidy(cells: list[str]) -> list[str]:
-    return [cell.replace("\u00a0", " ").replace("\u202f", " ").strip() for cell in cells]
+    return [cell.strip() for cell in cells]
+
+
+def _bare(number: str) -> str:
+    """With plain digits and spaces, and without its unit."""
+    return re.sub(r"(?i)(?<=\d) ?(s|sec|px)$", "", unicodedata.normalize("NFKC", number))
 
 
 def _records(path: Path, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
