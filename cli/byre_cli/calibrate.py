@@ -25,7 +25,7 @@ _NUMBER = r"\d+(?:[.,]\d+)?"
 def calibrate(
     images: Annotated[
         list[Path],
-        typer.Argument(metavar="IMAGE...", help="Checkerboard pictures, or one barn snapshot."),
+        typer.Argument(metavar="IMAGE", help="Checkerboard pictures, or one barn snapshot."),
     ],
     board: Annotated[
         str | None, typer.Option(metavar="9x6", help="The checkerboard's inner corners.")

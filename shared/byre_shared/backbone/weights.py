@@ -1,6 +1,7 @@
 """Where the weights come from, and the proof that they are the right ones."""
 
 import hashlib
+import sys
 from pathlib import Path
 
 from byre_shared.errors import InputError
@@ -44,6 +45,8 @@ def from_hub() -> Path:
             token=False,
             timeout=hub.constants.HF_HUB_ETAG_TIMEOUT,
         )
+        # The client draws its progress bar on a terminal only; a log gets this line.
+        print(f"Downloading {REPOSITORY} (88 MB) from Hugging Face, once", file=sys.stderr)
         file = Path(
             hub.hf_hub_download(
                 REPOSITORY, _FILE, revision=REVISION, token=False, force_download=bool(cached)
