@@ -5,14 +5,17 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from redis import Redis, RedisError
 
+from byre_shared.messages import decode
 from byre_shared.settings import Settings
-from byre_shared.streams import connect
+from byre_shared.streams import BODY, connect
 
 _SERVERS = Path(__file__).parents[1] / ".servers"
 os.environ["PATH"] = os.pathsep.join(
@@ -41,6 +44,23 @@ def wait_for(condition, timeout_s=60):
 def listening(port):
     with socket.socket() as client:
         return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def running(service):
+    """`service.run(stop)` on a thread."""
+    stop = threading.Event()
+    thread = threading.Thread(target=service.run, args=[stop], daemon=True)
+    thread.start()
+    try:
+        yield service
+    finally:
+        stop.set()
+        thread.join()
+
+
+def messages_on(redis, stream):
+    return [decode(fields[BODY]) for _, fields in redis.xrange(stream.key)]
 
 
 class RedisServer:
@@ -112,3 +132,12 @@ def events_redis(settings):
 def media_redis(settings):
     with connect(settings.media_redis_url) as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def rtsp(tmp_path_factory):
+    from tests.rtsp import RtspServer  # which imports this module
+
+    server = RtspServer(tmp_path_factory.mktemp("mediamtx"))
+    yield server
+    server.close()

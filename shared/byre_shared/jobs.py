@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from redis import Redis
+from redis import Redis, RedisError
 from rq import Queue, SimpleWorker
 from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.utils import import_attribute
 
 from byre_shared import streams
+from byre_shared.errors import InputError
 from byre_shared.metrics import JOBS
 from byre_shared.runner.health import Health, serving
 from byre_shared.settings import Settings
@@ -24,6 +25,13 @@ ALLOWED: dict[Role, tuple[str, ...]] = {
 }
 _TIMEOUT_S: dict[Role, int] = {"clip": 120, "deliver": 120, "train": 1800}
 _KEEP_FAILED_S = 86_400
+
+
+class _Worker(SimpleWorker):
+    """Runs jobs in its own process, so that imports are paid for once and metrics add up."""
+
+    def subscribe(self) -> None:
+        """Take no commands through Redis. Closing that channel can hang for a minute."""
 
 
 def queue_of(redis: Redis, role: Role) -> Queue:
@@ -63,14 +71,18 @@ def work(settings: Settings, role: Role, *, burst: bool = False) -> None:
             finally:
                 JOBS.labels(role, outcome).inc()
 
+    if role != "train":  # which is rare, large, and in no hurry
+        for function in ALLOWED[role]:
+            import_attribute(function)
     redis = streams.connect(settings.events_redis_url, timeout_s=None)
-    # Jobs run in this process, so that imports are paid for once and metrics add up.
-    worker = SimpleWorker(
-        [role],
-        connection=redis,
-        serializer=JSONSerializer,
-        job_class=AllowedJob,
-        log_job_description=False,
-    )
     with serving(settings, Health(streams.connect(settings.events_redis_url))):
-        worker.work(burst=burst, logging_level="WARNING")
+        try:
+            _Worker(
+                [role],
+                connection=redis,
+                serializer=JSONSerializer,
+                job_class=AllowedJob,
+                log_job_description=False,
+            ).work(burst=burst, logging_level="WARNING")
+        except RedisError as error:
+            raise InputError(f"the events Redis does not answer: {error}") from None

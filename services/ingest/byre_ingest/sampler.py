@@ -46,6 +46,10 @@ class Sampler:
         #: The latest sound keyframe.
         self.keyframe: VideoFrame | None = None
 
+    def configure(self, camera: Camera) -> None:
+        self._tick = round(self._tick * camera.analysis.fps / self._fps)
+        self._scene, self._fps = camera.scene, camera.analysis.fps
+
     def feed(self, item: Timed) -> list[Frame | Gap]:
         packet = item.packet
         if item.jumped:

@@ -2,12 +2,15 @@
 
 import errno
 import re
+import time
 from pathlib import Path
 from urllib.parse import quote, unquote
 
 import av
 from av.container import InputContainer
+from pydantic import SecretStr
 
+from byre_shared.config import Camera
 from byre_shared.config.sources import split_login
 from byre_shared.errors import InputError
 
@@ -61,24 +64,29 @@ class Source:
 
     def _connect(self) -> InputContainer:
         for url in self._urls:
+            began_s = time.monotonic()
             try:
                 return av.open(url, "r", options=_NETWORK_OPTIONS, timeout=TIMEOUT_S)
             except av.FFmpegError as error:
-                reason = self.explain(error)
+                reason = self.explain(error, time.monotonic() - began_s)
                 if not isinstance(error, _REFUSED):
                     break
         # Raised out here, so that FFmpeg's error, which repeats the URL, is not its context.
         raise InputError(f"{self.name}: {reason}")
 
-    def explain(self, error: av.FFmpegError) -> str:
+    def explain(self, error: av.FFmpegError | None, waited_s: float) -> str:
+        """`error` is None where the stream simply ended."""
         if isinstance(error, _REFUSED):
             if self._has_login:
                 return "the camera refused the user name or password"
             return "the camera wants a user name and password"
         if isinstance(error, av.error.HTTPNotFoundError | av.error.HTTPBadRequestError):
             return "the camera has no stream at this path; look the path up in its manual"
-        if isinstance(error, av.error.ExitError) or error.errno == errno.ETIMEDOUT:
-            return f"the camera timed out: it sent nothing for {TIMEOUT_S:.0f} s"
+        # FFmpeg reports a time-out as whatever the step that it cut short makes of it.
+        if waited_s >= 0.99 * TIMEOUT_S:
+            return f"timed out: the camera is unreachable, or sent nothing for {TIMEOUT_S:.0f} s"
+        if error is None:
+            return "the camera closed the connection"
         if error.errno == errno.ECONNREFUSED:
             return "connection refused; check the port, and that RTSP is on in the camera"
         if error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH, errno.EIO):
@@ -86,6 +94,11 @@ class Source:
         if isinstance(error, av.error.InvalidDataError):
             return "what answers there does not send video; check the port and the path"
         return f"the connection failed: {error.strerror}"
+
+
+def source_of(camera: Camera, url: SecretStr) -> Source:
+    password = camera.password.get_secret_value() if camera.password else None
+    return Source(url.get_secret_value(), camera.username, password)
 
 
 def _open_file(path: Path) -> InputContainer:
@@ -105,5 +118,7 @@ def _open_file(path: Path) -> InputContainer:
         except av.FFmpegError:
             continue
     if head[4:] == b"ftyp":
-        raise InputError(f"{path}: this MP4 is cut off or damaged, and unreadable without its index")
+        raise InputError(
+            f"{path}: this MP4 is cut off or damaged, and unreadable without its index"
+        )
     raise InputError(f"{path}: not a video file")

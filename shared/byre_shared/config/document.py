@@ -18,7 +18,7 @@ from byre_shared.errors import InputError
 MAX_BYTES = 2_000_000
 MAX_DEPTH = 20
 #: Counted after aliases are expanded.
-MAX_VALUES = 500_000
+MAX_VALUES = 300_000
 _MAX_SECRET_BYTES = 10_000
 _REFERENCE = re.compile(r"\$(\$?)\{([^{}]*)\}")
 _QUOTE_IT = "put a value in quotes if it starts with one of # ! & * @ % { [ or holds ': '"
@@ -97,7 +97,9 @@ class Document:
             if key.value == "password" and own[key.value] is None:
                 raise InputError(self.describe(here, f"empty; {_QUOTE_IT}"))
         # A key with nothing after it, as when its lines are commented out, keeps its default.
-        return merged | {key: value for key, value in own.items() if value is not None}
+        return merged | {
+            key: value for key, value in own.items() if value is not None or ":" in key
+        }
 
     def _secret(self, found: re.Match[str], place: Place) -> str:
         escaped, name = found.groups()

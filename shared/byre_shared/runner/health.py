@@ -71,11 +71,11 @@ def serving(settings: Settings, health: Health) -> Iterator[None]:
         def log_message(self, format: str, *args: object) -> None:
             """Probes come every few seconds, and would fill the log."""
 
+    host, port = settings.host, settings.port
     try:
-        server = ThreadingHTTPServer((settings.host, settings.port), Handler)
+        server = ThreadingHTTPServer((host, port), Handler)
     except OSError as error:
-        where = f"{settings.host}:{settings.port}"
-        raise InputError(f"cannot listen on {where}: {error.strerror}; set BYRE_PORT") from None
+        raise InputError(f"cannot listen on {host}:{port}: {error.strerror}") from None
     with server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:

@@ -1,0 +1,3 @@
+from byre_cli.main import main
+
+main()

@@ -1,0 +1,51 @@
+"""Puts each service together. Each imports only its own libraries, to keep its memory small."""
+
+from typing import Literal
+
+from byre_shared.config import Camera
+from byre_shared.runner.process import start_logging, stop_on_signal
+from byre_shared.runner.stages import StageService
+from byre_shared.settings import Settings
+from byre_shared.stage import Stage
+
+
+def run_service(name: Literal["ingest", "mhi", "classify", "notify"], settings: Settings) -> None:
+    start_logging(name)
+    if name == "notify":
+        from byre_notify.service import run
+
+        run(settings)
+        return
+    stop = stop_on_signal()
+    if name == "ingest":
+        from byre_ingest.service import IngestService
+
+        IngestService(settings).run(stop)
+    else:
+        (_mhi if name == "mhi" else _classify)(settings).run(stop)
+
+
+def _mhi(settings: Settings) -> StageService:
+    from byre_mhi.stage import open_stage
+
+    def open_for(_barn: str, camera: Camera) -> Stage:
+        return open_stage(camera, motion_only=settings.motion_only, weights=settings.weights)
+
+    return StageService(settings, "mhi", open_for)
+
+
+def _classify(settings: Settings) -> StageService:
+    from byre_classify.stage import open_stage
+
+    def open_for(barn: str, camera: Camera) -> Stage:
+        return open_stage(barn, camera, motion_only=settings.motion_only, weights=settings.weights)
+
+    service = StageService(settings, "classify", open_for)
+    if not settings.motion_only:
+        from byre_shared.backbone import BackboneUnavailable, load_backbone
+
+        try:
+            load_backbone(settings.weights)
+        except BackboneUnavailable as error:
+            service.health.note("network", f"started on motion alone: {error}")
+    return service

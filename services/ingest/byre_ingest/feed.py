@@ -1,0 +1,159 @@
+"""One camera, kept connected: its frames go to mhi, and its packets to the video buffer."""
+
+import logging
+import random
+import threading
+import time
+
+import msgspec
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
+from redis import Redis, RedisError
+
+from byre_ingest.buffer import VideoBuffer, chunk_of
+from byre_ingest.bursts import Burst, bursts
+from byre_ingest.pictures import analysed
+from byre_ingest.sampler import Sampler
+from byre_ingest.source import Source, source_of
+from byre_ingest.timeline import Timed, Timeline
+from byre_ingest.watchdog import WATCHING, PictureJudge, Verdict, Watchdog
+from byre_shared.config import Camera
+from byre_shared.errors import InputError
+from byre_shared.messages import Frame, Gap
+from byre_shared.metrics import DROPPED
+from byre_shared.runner.process import Outage
+from byre_shared.runner.sender import Sender
+from byre_shared.streams import CameraKey, frames
+
+_log = logging.getLogger(__name__)
+
+_FIRST_RETRY_S = 1.0
+_LONGEST_RETRY_S = 30.0
+#: A burst that takes longer to decode shows that the box is overloaded.
+_OVERLOADED_S = 3.0
+
+
+class Feed:
+    def __init__(self, key: CameraKey, camera: Camera, epoch: int, media: Redis) -> None:
+        self._key = key
+        self._camera = camera
+        self.watchdog = Watchdog(key)
+        #: The latest sound keyframe of the analysed stream.
+        self.still: VideoFrame | None = None
+        self._sender = Sender(media, frames(key), epoch)
+        self._buffer = VideoBuffer(media, key)
+        self._sending = Outage(f"sending {key}", RedisError)
+        self._buffering = Outage(f"buffering {key}", RedisError)
+        #: Held while writing, so that a connection which is closing can't cut in on the next.
+        self._lock = threading.Lock()
+        self._connect()
+
+    def configure(self, camera: Camera) -> None:
+        """Only a new address or login breaks the connection."""
+        old, self._camera = self._camera, camera
+        fields = ("url", "analysis_url", "username", "password")
+        if any(getattr(old, field) != getattr(camera, field) for field in fields):
+            self.stop()
+            self._connect()
+
+    def stop(self) -> None:
+        """Returns at once. The threads end when their cameras next send, or time out."""
+        self._stop.set()
+
+    def _connect(self) -> None:
+        camera, self._stop = self._camera, threading.Event()
+        urls = [(camera.analysis_url or camera.url, True)]
+        urls += [(camera.url, False)] if camera.analysis_url else []
+        for url, analyse in urls:
+            assert url
+            args = source_of(camera, url), analyse, self._stop
+            threading.Thread(target=self._keep_reading, args=args, daemon=True).start()
+
+    def _keep_reading(self, source: Source, analyse: bool, stop: threading.Event) -> None:
+        retry_s, last_reason = _FIRST_RETRY_S, None
+        while not stop.is_set():
+            began_s, reason = time.monotonic(), None
+            try:
+                with source.open() as container:
+                    (self._analyse if analyse else self._record)(source, container, stop)
+            except InputError as error:
+                reason = str(error)
+            except Exception as error:
+                # Not its text, which may repeat the URL.
+                reason = f"{source.name}: reading failed with {type(error).__name__}"
+            if stop.is_set():
+                return
+            if analyse:
+                self.watchdog.see(("offline", reason or "the file has ended"), time.time())
+            if reason is None:
+                return
+            if time.monotonic() - began_s > _LONGEST_RETRY_S:
+                retry_s, last_reason = _FIRST_RETRY_S, None
+            if reason != last_reason:
+                _log.warning("%s: %s; trying again", self._key, reason)
+            stop.wait(retry_s * random.uniform(0.75, 1))
+            retry_s, last_reason = min(2 * retry_s, _LONGEST_RETRY_S), reason
+
+    def _record(self, source: Source, container: InputContainer, stop: threading.Event) -> None:
+        stream = container.streams.video[0]
+        for burst in bursts(source, container, Timeline(stream), stop):
+            self._keep(burst, stream)
+
+    def _analyse(self, source: Source, container: InputContainer, stop: threading.Event) -> None:
+        stream, camera = container.streams.video[0], self._camera
+        timeline, judge, verdict = Timeline(stream), PictureJudge(), WATCHING
+        sampler = Sampler(stream.codec_context, timeline, camera)
+        offset_s = took_s = 0.0
+
+        def send(messages: list[Frame | Gap]) -> None:
+            dated = [msgspec.structs.replace(m, t_s=m.t_s + offset_s) for m in messages]
+            with self._lock:
+                if not stop.is_set():
+                    with self._sending.tolerated():
+                        self._sender.send(dated, camera.scene)
+                if stop.is_set() or self._sending.ongoing:
+                    self._sender.lose(len(dated))
+
+        try:
+            for burst in bursts(source, container, timeline, stop):
+                began_s = time.monotonic()
+                if not camera.analysis_url:
+                    self._keep(burst, stream)
+                if not burst.continues or took_s > _OVERLOADED_S:
+                    send(sampler.finish())
+                if camera is not self._camera:
+                    camera = self._camera
+                    sampler.configure(camera)
+                offset_s = burst.offset_s
+                items = _shed(burst, camera) if took_s > _OVERLOADED_S else burst.items
+                messages = [message for item in items for message in sampler.feed(item)]
+                send([m for m in messages if isinstance(m, Gap) or not timeline.too_slow])
+                if sampler.keyframe and sampler.keyframe is not self.still:
+                    self.still = sampler.keyframe
+                    verdict = judge.judge(analysed(self.still, camera.scene))
+                seen = _blindness(timeline, bool(messages)) or verdict
+                self.watchdog.see(seen, burst.items[0].t_s + offset_s)
+                took_s = time.monotonic() - began_s
+        finally:
+            send(sampler.finish())
+
+    def _keep(self, burst: Burst, stream: VideoStream) -> None:
+        chunk = chunk_of(burst.items, stream.codec_context, burst.offset_s, burst.continues)
+        with self._lock, self._buffering.tolerated():
+            self._buffer.append(chunk)
+
+
+def _shed(burst: Burst, camera: Camera) -> list[Timed]:
+    """Only from the last keyframe on, so that an overloaded box stays in the present."""
+    items = burst.items
+    last = max((n for n, item in enumerate(items) if item.packet.is_keyframe), default=-1)
+    DROPPED.labels("ingest").inc(
+        round(max(items[last].t_s - items[0].t_s, 0) * camera.analysis.fps)
+    )
+    return items[last:]
+
+
+def _blindness(timeline: Timeline, decoded: bool) -> Verdict | None:
+    if timeline.too_slow:
+        return "blind", timeline.too_slow
+    return None if decoded else ("blind", "its video is damaged, or has no keyframe")

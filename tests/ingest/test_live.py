@@ -1,0 +1,180 @@
+"""Ingest against a real RTSP server and real Redis."""
+
+import io
+import logging
+import socket
+from contextlib import ExitStack
+from itertools import pairwise
+from urllib.parse import quote
+
+import cv2
+import numpy as np
+import pytest
+
+from byre_ingest import source as source_module
+from byre_ingest.probe import probe
+from byre_ingest.recording import Recording
+from byre_ingest.service import IngestService
+from byre_ingest.source import Source
+from byre_shared import jobs, streams
+from byre_shared.config import Camera
+from byre_shared.errors import InputError
+from byre_shared.messages import Frame, Gap
+from byre_shared.store import Store, clip_key, still_key
+from tests.ingest.videos import read_video, time_shown, write_video
+from tests.rtsp import PASSWORD
+from tests.runner.samples import mount, write_config
+from tests.servers import free_port, messages_on, running, wait_for
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("video") / "a.mp4", seconds=30)
+
+
+@pytest.fixture(scope="module")
+def locked(rtsp, video):
+    with rtsp.playing(video, "locked/a"):
+        yield
+
+
+@pytest.fixture
+def silent_port():
+    """Accepts a connection, and sends nothing."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+
+
+@pytest.fixture
+def seen(media_redis):
+    def frames_of(camera, at_least=0):
+        stream = streams.frames(streams.CameraKey("home", camera))
+        wait_for(lambda: media_redis.xlen(stream.key) >= at_least)
+        return messages_on(media_redis, stream)
+
+    return frames_of
+
+
+@pytest.mark.parametrize(
+    ("login", "apart"),
+    [
+        ("", ("farmer", PASSWORD)),
+        (f"farmer:{quote(PASSWORD, '')}@", ()),
+        (f"farmer:{PASSWORD}@", ()),
+    ],
+)
+def test_an_awkward_password_connects(rtsp, locked, login, apart):
+    Source(rtsp.url("locked/a", login), *apart).open().close()
+
+
+def test_a_failure_names_its_cause_and_never_the_password(rtsp, locked, silent_port, monkeypatch):
+    login = "farmer:hunter2/hunter2@"
+    for url, cause in [
+        (rtsp.url("locked/a", login), "refused the user name or password"),
+        (rtsp.url("locked/a"), "wants a user name"),
+        (rtsp.url("open/nothing?password=hunter2@hunter2"), "no stream at this path"),
+        (f"rtsp://{login}127.0.0.1:{free_port()}/a", "connection refused"),
+        (f"rtsp://{login}127.0.0.1:{silent_port}/a", "sent nothing"),
+    ]:
+        if cause == "sent nothing":
+            monkeypatch.setattr(source_module, "TIMEOUT_S", 1.0)
+        with pytest.raises(InputError, match=cause) as caught:
+            Source(url).open()
+        assert "hunter2" not in str(caught.value)
+        assert caught.value.__context__ is None
+
+
+def test_probe_describes_a_camera(rtsp, locked):
+    report = probe(Source(rtsp.url("locked/a"), "farmer", PASSWORD), Camera(id="a"))
+    assert (report.codec, report.width, report.height) == ("h264", 320, 176)
+    assert (report.fps, report.keyframe_every_s, report.advice) == (10, 1, [])
+
+
+def test_cameras_of_every_kind_give_frames_and_clips_while_others_fail(
+    settings, events_redis, rtsp, seen, video, silent_port, tmp_path, caplog
+):
+    kinds = {
+        "h265": write_video(tmp_path / "h265.mp4", 30, 5, "libx265"),
+        "alaw": write_video(tmp_path / "alaw.mov", 30, 30, b_frames=2, audio=True),
+        "main": write_video(tmp_path / "main.mp4", 30, size=(640, 352), pix_fmt="yuv420p10le"),
+        "sub": video,
+    }
+    cameras = {name: {"url": rtsp.url(f"open/{name}")} for name in ("h265", "alaw", "main")}
+    cameras["main"]["analysis_url"] = rtsp.url("open/sub")
+    cameras["file"] = {"url": str(video)}
+    good = list(cameras)
+    cameras["silent"] = {"url": f"rtsp://127.0.0.1:{silent_port}/a"}
+    cameras["wrong"] = {"url": rtsp.url("locked/a"), "username": "farmer", "password": "hunter2"}
+    write_config(settings, **cameras)
+    caplog.set_level(logging.DEBUG)
+    store = Store(settings)
+    with ExitStack() as stack:
+        for name, path in kinds.items():
+            stack.enter_context(rtsp.playing(path, f"open/{name}"))
+        service = stack.enter_context(running(IngestService(settings)))
+        starts = {name: seen(name, 30)[26] for name in good}
+        events = [mount(n, camera=n, start_s=f.t_s, end_s=f.t_s + 1) for n, f in starts.items()]
+        streams.publish(events_redis, events)
+        wait_for(lambda: jobs.queue_of(events_redis, "clip").count >= len(good))
+        wait_for(lambda: {"home/silent", "home/wrong"} <= service.health.notes.keys())
+        frames = {name: seen(name) for name in good}
+    jobs.work(settings, "clip", burst=True)
+
+    results = {result.camera: result for result in messages_on(events_redis, streams.CLIPS)}
+    for name in good:
+        assert all(isinstance(frame, Frame) for frame in frames[name]), name
+        assert {frame.source_size for frame in frames[name]} == {(320, 176)}
+        offsets_s = [frame.t_s - time_shown(frame.luma) for frame in frames[name]]
+        assert np.ptp(offsets_s) < 0.4, name
+        assert np.diff([frame.t_s for frame in frames[name]]).mean() == pytest.approx(0.25, 0.05)
+        clip = store.get(clip_key("home", name, name))
+        assert results[name].duration_s == pytest.approx(8, abs=0.3), name
+        pictures = read_video(io.BytesIO(clip))
+        assert pictures[0][1].shape == ((352, 640) if name == "main" else (176, 320))
+        if name != "main":  # whose two streams began apart
+            lead_in_s = time_shown(starts[name].luma) - time_shown(pictures[0][1])
+            assert lead_in_s == pytest.approx(5, abs=0.4), name
+        still = cv2.imdecode(np.frombuffer(store.get(still_key("home", name)), np.uint8), 0)
+        assert still.shape == (176, 320)
+
+    recorded = Recording(video).frames(Camera(id="file"))
+    for live, from_file in zip(frames["file"], recorded, strict=False):
+        assert np.array_equal(live.luma, from_file.luma)
+
+    statuses = {status.camera: status for status in messages_on(events_redis, streams.STATUS)}
+    assert {name for name, status in statuses.items() if status.state == "watching"} == set(good)
+    assert "password" in statuses["wrong"].detail
+    assert "sent nothing" in statuses["silent"].detail
+    assert "hunter2" not in caplog.text + repr(statuses)
+
+
+def test_a_camera_that_comes_back_at_another_size_starts_afresh(
+    settings, rtsp, seen, video, tmp_path
+):
+    write_config(settings, a={"url": rtsp.url("open/flaky")})
+    smaller = write_video(tmp_path / "b.mp4", size=(240, 128))
+    with running(IngestService(settings)):
+        with rtsp.playing(video, "open/flaky"):
+            seen("a", 3)
+        with rtsp.playing(smaller, "open/flaky"):
+            wait_for(lambda: getattr(seen("a")[-1], "source_size", None) == (240, 128))
+            messages = seen("a")
+    (gap,) = [n for n, message in enumerate(messages) if isinstance(message, Gap)]
+    assert {frame.source_size for frame in messages[:gap]} == {(320, 176)}
+    assert all(a.t_s <= b.t_s for a, b in pairwise(messages))
+
+
+def test_edits_apply_without_interrupting_other_cameras(settings, seen, video):
+    steady = {"url": str(video)}
+    write_config(settings, a=steady, b=steady)
+    with running(IngestService(settings)) as service:
+        width = seen("b", 1)[0].luma.shape[1]
+        pen = {"id": "left", "polygon": [[0, 0], [0.4, 0], [0.4, 1]]}
+        write_config(settings, a=steady, b=steady | {"scene": {"pens": [pen]}}, c=steady)
+        seen("c", 1)
+        wait_for(lambda: seen("b")[-1].luma.shape != seen("b")[0].luma.shape)
+        settings.config_path.write_text("barns: [{id: home, camras: []}]")
+        assert "camras" in wait_for(lambda: service.health.notes.get("config"))
+        frames = seen("a", len(seen("a")) + 4)
+    assert {frame.luma.shape[1] for frame in frames} == {width}
+    assert np.diff([frame.t_s for frame in frames]) == pytest.approx(0.25, abs=0.051)

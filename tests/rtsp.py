@@ -1,0 +1,83 @@
+"""Cameras, as a real RTSP server with publishers that play files to it."""
+
+import base64
+import hashlib
+import json
+import subprocess
+import threading
+import time
+from contextlib import contextmanager
+
+import av
+
+from tests.servers import free_port, listening, program, wait_for
+
+#: mediamtx takes any password as a hash, and only some as they are.
+PASSWORD = "p@s#s%41/w?d"
+
+
+class RtspServer:
+    """Paths under `locked/` need the user `farmer` with `PASSWORD`."""
+
+    def __init__(self, folder):
+        self.port = free_port()
+        hashed = base64.b64encode(hashlib.sha256(PASSWORD.encode()).digest()).decode()
+        anyone = [{"action": "publish"}, {"action": "read", "path": "~^open/"}]
+        config = {
+            "logLevel": "error",
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": ["tcp"],
+            **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
+            "authInternalUsers": [
+                {"user": "any", "permissions": anyone},
+                {"user": "farmer", "pass": f"sha256:{hashed}", "permissions": [{"action": "read"}]},
+            ],
+            "paths": {"all_others": {}},
+        }
+        (folder / "mediamtx.yml").write_text(json.dumps(config))
+        self._process = subprocess.Popen([program("mediamtx")], cwd=folder)
+        wait_for(lambda: listening(self.port))
+
+    def url(self, path, login=""):
+        return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
+
+    @contextmanager
+    def playing(self, video, path, loop=True):
+        """Publishes in real time. Yields the wall-clock time of the first frame."""
+        stop = threading.Event()
+        with (
+            av.open(video) as source,
+            av.open(self.url(path), "w", "rtsp", {"rtsp_transport": "tcp"}, timeout=30) as sink,
+        ):
+            streams = {s.index: sink.add_stream_from_template(s) for s in source.streams}
+            packets = [
+                (bytes(p), p.pts, p.dts, p.is_keyframe, p.time_base, streams[p.stream_index])
+                for p in source.demux()
+                if p.size
+            ]
+            sink.start_encoding()
+            started_s, length_s = time.time(), source.duration / av.time_base
+
+            def play():
+                for lap in range(100 if loop else 1):
+                    for data, pts, dts, is_keyframe, time_base, stream in packets:
+                        shift = round(lap * length_s / time_base)
+                        if stop.wait(started_s + float((dts + shift) * time_base) - time.time()):
+                            return
+                        packet = av.Packet(data)
+                        packet.pts, packet.dts = pts + shift, dts + shift
+                        packet.is_keyframe, packet.time_base = is_keyframe, time_base
+                        packet.stream = stream
+                        sink.mux(packet)
+
+            thread = threading.Thread(target=play)
+            thread.start()
+            try:
+                yield started_s
+            finally:
+                stop.set()
+                thread.join()
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
