@@ -65,7 +65,8 @@ class VideoBuffer:
         stream = Stream(self._key, next(old, max(len(self._keyed), _KEEP_S)))
         with self._media.pipeline(transaction=False) as pipeline:
             add(pipeline, stream, {BODY: msgspec.msgpack.encode(chunk)})
-            pipeline.expire(self._key, 2 * _MOST_CHUNKS).execute()
+            pipeline.expire(self._key, 2 * _MOST_CHUNKS)
+            pipeline.execute()
 
 
 def _newest_first(media: Any, camera: CameraKey, page: int) -> Iterator[Chunk]:

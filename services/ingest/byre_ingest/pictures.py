@@ -26,7 +26,7 @@ def analysed(frame: VideoFrame, scene: Scene) -> Array:
         grey = frame.reformat(format="gray", dst_color_range=ColorRange.JPEG, threads=1)
         return view.apply(np.rot90(grey.to_ndarray(), _turns(frame)))
     plane = frame.planes[0]
-    rows = np.frombuffer(plane, np.uint8).reshape(plane.height, plane.line_size)
+    rows = np.frombuffer(memoryview(plane), np.uint8).reshape(plane.height, plane.line_size)
     luma = view.apply(np.rot90(rows[:, : plane.width], _turns(frame)))
     if frame.color_range == ColorRange.JPEG or name.startswith("yuvj"):
         return luma

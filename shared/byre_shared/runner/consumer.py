@@ -37,7 +37,7 @@ class Consumer:
         self._group = Group(self._redis, name, replica_name(settings))
         self._streams = [stream.key for stream in streams]
         self._handle = handle
-        self._outages = (RedisError, *outages)
+        self._outages: tuple[type[Exception], ...] = (RedisError, *outages)
         self._outage = Outage(f"the work of {name}", *self._outages)
         self._idle_s = settings.lease_s
         self._claim_at_s = 0.0

@@ -61,4 +61,5 @@ def replay(redis: Redis, letter: DeadLetter) -> None:
     with redis.pipeline() as pipeline:
         if letter.body:
             add(pipeline, Stream(letter.stream), {BODY: letter.body, REPLAYED: b"1"})
-        pipeline.xdel(_PREFIX + letter.stream.split(":")[1], letter.id).execute()
+        pipeline.xdel(_PREFIX + letter.stream.split(":")[1], letter.id)
+        pipeline.execute()

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from redis import Redis
 
 from byre_shared.config import Camera
-from byre_shared.messages import Gap, Message, decode
+from byre_shared.messages import ClipResult, Event, Gap, Message, TimeBudget, decode
 from byre_shared.metrics import DROPPED
 from byre_shared.runner.dead_letters import MOST_DELIVERIES, REPLAYED, bury
 from byre_shared.runner.group import Entry, Group
@@ -23,6 +23,12 @@ Send = Callable[[list[Message], Camera], None]
 
 #: A stage that fails this often in a row is broken itself, and is made anew.
 _MOST_FAILURES = 3
+
+
+def _time_of(message: Message) -> float:
+    if isinstance(message, Event | TimeBudget | ClipResult):
+        raise TypeError(f"no stage reads a {type(message).__name__}")
+    return message.t_s
 
 
 class Lane:
@@ -107,7 +113,7 @@ class Lane:
         return True
 
     def _feed(self, message: Message) -> float:
-        t_s: float = message.t_s  # type: ignore[union-attr]
+        t_s = _time_of(message)
         self._emit(self._stage.process(message))
         self._last_s = None if isinstance(message, Gap) else t_s
         return t_s
@@ -119,7 +125,7 @@ class Lane:
     def _try_again(self, entry: Entry) -> None:
         """A dead letter is out of its turn, so it gets a stage to itself."""
         message, stage = decode(entry.fields[BODY]), self._open_stage(self.key.barn, self._camera)
-        self._emit([*stage.process(message), *stage.process(Gap(message.t_s))])  # type: ignore[union-attr]
+        self._emit([*stage.process(message), *stage.process(Gap(_time_of(message)))])
 
     def _reopen(self) -> None:
         _log.warning("%s: its stage keeps failing, and starts afresh", self.key)
