@@ -60,7 +60,7 @@ def post_webhook(url: str, secret: str, message_id: str, payload: dict[str, Any]
             text = f"HTTP {answer.status_code}"
     except httpx.TimeoutException:
         return Outcome(False, f"no answer within {_WEBHOOK_TIMEOUT_S} s")
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         return Outcome(False, f"could not be reached ({type(error).__name__})")
     if answer.is_redirect:
         return Outcome(False, f"{text}: redirects are not followed")

@@ -12,10 +12,13 @@ from sqlalchemy import Select, func, select, update
 from byre_notify import channels, wording
 from byre_notify.channels import Outcome
 from byre_notify.context import Context
+from byre_notify.database import new_id
 from byre_notify.grouping import DAY_S, HOUR_S
 from byre_notify.metrics import DELIVERIES
+from byre_notify.outbox import envelope
 from byre_notify.site import Site
 from byre_notify.tables import DeliveryRow, SubscriptionRow
+from byre_shared.config.alerts import Recipient
 from byre_shared.metrics import FRAME_TO_ALERT_SECONDS, timed
 from byre_shared.store import STORE_ERRORS, clip_key
 
@@ -96,6 +99,27 @@ def _attempt(site: Site, row: DeliveryRow) -> None:
             _record(context, current, outcome)
 
 
+def _secret(site: Site, recipient: Recipient) -> str:
+    own = recipient.secret
+    return own.get_secret_value() if own else site.database.keys["webhooks"]
+
+
+def try_recipients(site: Site) -> dict[str, Outcome]:
+    """Sends each recipient of the config a test, at once and past the outbox."""
+    with site.read() as context:
+        payload = envelope(context, "subscription.test", {})
+    outcomes = {}
+    for number, each in enumerate(context.alerts.recipients, 1):
+        name = f"recipient {each.name or number}"
+        if each.webhook:
+            url, secret = each.webhook.get_secret_value(), _secret(site, each)
+            outcomes[name] = channels.post_webhook(url, secret, new_id("msg"), payload)
+        elif each.notify:
+            words = "A test from Byre", "Alerts will reach you here."
+            outcomes[name] = channels.tell_person(each.notify.get_secret_value(), *words, None)
+    return outcomes
+
+
 def _to_webhook(site: Site, row: DeliveryRow) -> Outcome | None:
     with site.read() as context:
         subscription = context.session.get(SubscriptionRow, row.target)
@@ -103,8 +127,7 @@ def _to_webhook(site: Site, row: DeliveryRow) -> Outcome | None:
     if subscription is not None:
         url, secret = subscription.url, subscription.secret
     elif recipient is not None and recipient.webhook is not None:
-        url, own = recipient.webhook.get_secret_value(), recipient.secret
-        secret = own.get_secret_value() if own else site.database.keys["webhooks"]
+        url, secret = recipient.webhook.get_secret_value(), _secret(site, recipient)
     else:
         return None
     outcome = channels.post_webhook(url, secret, row.id, row.payload)

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -64,15 +65,19 @@ class Site:
         self.store = Store(settings)
         #: Set after each write, which may have put something in the outbox.
         self.written = threading.Event()
-        self._live = LiveConfig(settings)
-        self._cached = self._live.current(), with_command_line(self._live.current(), settings)
+        self._configs: tuple[Config, Config] | None = None
+
+    @cached_property
+    def _live(self) -> LiveConfig:
+        return LiveConfig(self.settings)
 
     @property
     def config(self) -> Config:
-        current = self._live.current()
-        if current is not self._cached[0]:
-            self._cached = current, with_command_line(current, self.settings)
-        return self._cached[1]
+        """Read when first needed, since tokens and migrations need none."""
+        in_file = self._live.current()
+        if self._configs is None or in_file is not self._configs[0]:
+            self._configs = in_file, with_command_line(in_file, self.settings)
+        return self._configs[1]
 
     @contextmanager
     def read(self, base_url: str | None = None) -> Iterator[Context]:

@@ -1,0 +1,88 @@
+// Elements are built from nodes and text, never from markup, so a user's words stay words.
+
+function fill(element, properties, children) {
+  for (const [name, value] of Object.entries(properties ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "style") Object.assign(element.style, value);
+    else if (name.startsWith("aria-") && value != null) element.setAttribute(name, value);
+    else if (value || value === 0) element.setAttribute(name, value === true ? "" : value);
+  }
+  return put(element, children);
+}
+
+/** Replaces an element's children. Lists are flattened; false, null and "" are left out. */
+export function put(element, ...children) {
+  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
+  return element;
+}
+
+/** `h("a.card", {href}, "text")` */
+export function h(selector, properties, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag || "div");
+  element.classList.add(...classes.filter(Boolean));
+  return fill(element, properties, children);
+}
+
+export function svg(tag, properties, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), properties, children);
+}
+
+let toastTimer;
+
+export function toast(text) {
+  const box = put(document.querySelector("#toast"), text);
+  box.hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (box.hidden = true), 5000);
+}
+
+/** A handler that shows its failure, and ignores a second tap while it is at work. */
+export function acting(action) {
+  let busy = false;
+  return async (event) => {
+    event?.preventDefault();
+    if (busy) return;
+    busy = true;
+    try {
+      await action(event);
+    } catch (error) {
+      toast(error.message);
+    }
+    busy = false;
+  };
+}
+
+export const button = (text, action, classes = "", properties = {}) =>
+  h(`button.${classes}`, { type: "button", onclick: acting(action), ...properties }, text);
+
+export const field = (text, control) => h("label", {}, text, control);
+export const soft = (...text) => h("p.soft", {}, text);
+export const empty = (text) => h("p.empty", {}, text);
+export const percent = (share) => `${Math.min(Math.max(share, 0), 1) * 100}%`;
+
+/** `choices` maps each value to its label. */
+export const tabs = (choices, chosen, choose) =>
+  h(".row.fill.tabs", {}, Object.entries(choices).map(([value, text]) =>
+    button(text, () => choose(value), "small", { "aria-pressed": value === chosen })));
+
+export function select(choices, chosen, choose, name) {
+  const options = choices.map(([value, text]) => h("option", { selected: value === chosen }, text));
+  const onchange = ({ target }) => choose(choices[target.selectedIndex][0]);
+  return h("select", { onchange, "aria-label": name }, options);
+}
+
+const BADGES = {
+  suspected: "Suspected", in_heat: "In heat", inseminated: "Inseminated", rejected: "Rejected",
+  unreviewed: "To review", near_miss: "Near miss", right: "Confirmed", wrong: "Not a mount",
+  watching: "Watching", starting: "Starting", offline: "Offline", frozen: "Frozen", blind: "Blind",
+};
+
+export const badge = (state) => h(`span.badge.${state}`, {}, BADGES[state]);
+
+/** An image of a blob, whose address is given up once it has loaded. */
+export function showBlob(image, blob) {
+  const url = URL.createObjectURL(blob);
+  image.src = url;
+  return image.decode().finally(() => URL.revokeObjectURL(url));
+}

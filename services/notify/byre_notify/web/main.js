@@ -1,0 +1,79 @@
+// Signing in, the frame, and which page an address shows.
+import { SignedOut, get, session } from "./api.js";
+import { cameraList } from "./cameras.js";
+import { acting, button, empty, field, h, put, select, soft, svg } from "./dom.js";
+import { heatList, heatPage } from "./heats.js";
+import { penPage } from "./pens.js";
+import { reviewList, reviewPage } from "./review.js";
+import { setupPage } from "./setup.js";
+import { todayPage } from "./today.js";
+
+// By section: its label, its icon, its page, and the page of one of its items.
+const SECTIONS = {
+  "": ["Today", "M4 11l8-7 8 7v9H4zM10 20v-6h4v6", todayPage],
+  review: ["Review", "M4 5h16v14H4zM10 9l5 3-5 3z", reviewList, reviewPage],
+  heats: ["Heats", "M4 6h16v14H4zM4 10h16M8 3v4M16 3v4", heatList, heatPage],
+  pens: ["Pens", "M5 20v-7M12 20V5M19 20V10", penPage, penPage],
+  cameras: ["Cameras", "M3 7h12v10H3zM15 11l6-3v8l-6-3", cameraList, setupPage],
+};
+const [main, nav, account] = ["main", "nav", "#account"].map((name) => document.querySelector(name));
+let showing = new AbortController();
+
+function signIn(token) {
+  localStorage.setItem("byre.token", token.trim());
+  session.me = null;
+}
+
+function signInPage(problem) {
+  localStorage.removeItem("byre.token");
+  nav.hidden = true;
+  put(account);
+  const input = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  const onsubmit = acting(() => (signIn(input.value.replace(/.*#token=/, "")), show()));
+  return h("form.card.narrow", { onsubmit },
+    h("h1", {}, "Sign in"),
+    problem && h("p.warning", { role: "alert" }, problem),
+    field("Token", input),
+    h("button.primary", {}, "Sign in"),
+    soft("Byre prints it when it starts. This device will remember it."));
+}
+
+function drawFrame(current) {
+  nav.hidden = false;
+  put(nav, Object.entries(SECTIONS).map(([name, [label, d]]) =>
+    h("a", { href: `#/${name}`, "aria-current": name === current ? "page" : null },
+      svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d })), label)));
+  const barns = [["", "All barns"], ...session.me.barns.map(({ id }) => [id, id])];
+  const choose = (barn) => (localStorage.setItem("byre.barn", barn), show());
+  put(account,
+    barns.length > 2 && select(barns, session.barn, choose, "Barn"),
+    button("Sign out", () => (showing.abort(), put(main, signInPage()))));
+}
+
+async function build(signal) {
+  if (!session.token) return signInPage();
+  try {
+    session.me ??= await get("/me");
+    const [name = "", ...ids] = location.hash.slice(2).split("/").map(encodeURIComponent);
+    const [, , list, item] = Object.hasOwn(SECTIONS, name) ? SECTIONS[name] : SECTIONS[""];
+    drawFrame(name);
+    return await (ids[0] && item ? item : list)({ signal, refresh: show }, ...ids);
+  } catch (error) {
+    if (error instanceof SignedOut) return signInPage(error.message);
+    return h(".stack.narrow", {}, empty(error.message), button("Try again", show));
+  }
+}
+
+async function show() {
+  if (location.hash.startsWith("#token=")) {
+    signIn(decodeURIComponent(location.hash.slice("#token=".length)));
+    history.replaceState(null, "", "#/");
+  }
+  showing.abort();
+  const { signal } = (showing = new AbortController());
+  const page = await build(signal);
+  if (!signal.aborted) put(main, page);
+}
+
+addEventListener("hashchange", () => show().then(() => scrollTo(0, 0)));
+show();

@@ -1,0 +1,57 @@
+// What needs doing now.
+import { get, session } from "./api.js";
+import { heatCard, heatName, returnText } from "./cards.js";
+import { badge, empty, h, put, soft } from "./dom.js";
+import { count, day, place, time, when } from "./words.js";
+
+const REFRESH_MS = 10_000;
+
+const troubleCard = (camera) =>
+  h("a.card", { href: "#/cameras" },
+    h(".row.spread", {}, h("h3", {}, place(camera.barn, camera.id)), badge(camera.state)),
+    soft(`Since ${when(camera.barn, camera.since)}`, camera.detail && `: ${camera.detail}`));
+
+const returnCard = (heat) =>
+  h("a.card", { href: `#/heats/${heat.id}` },
+    h("h3", {}, heatName(heat)),
+    h("p", {}, returnText(heat)),
+    soft(`${place(heat.barn, heat.pen)} · `, heat.inseminated_at ? "inseminated " : "in heat ",
+      day(heat.barn, heat.inseminated_at ?? heat.first_mount_at)));
+
+const section = (title, cards) => cards.length > 0 && [h("h2", {}, title), h(".cards", {}, cards)];
+
+function contents({ now, heats, returns, cameras, cameras_in_trouble: trouble, to_review: waiting }) {
+  return [
+    h(".row.spread", {},
+      h("h1", {}, "Today"),
+      waiting > 0 && h("a.button.small", { href: "#/review" }, `${count(waiting, "mount")} to review`)),
+    trouble.length > 0 && h("p.warning", {}, `${trouble.length} of ${count(cameras, "camera")} cannot see.`),
+    section("Heats", heats.map((heat) => heatCard(heat, Date.parse(now)))) || empty("No heats now."),
+    section("Cameras in trouble", trouble.map(troubleCard)),
+    section("Expected back in heat", returns.map(returnCard)),
+    !trouble.length && soft(cameras ? `${count(cameras, "camera")}, none in trouble.` : "No camera is set up."),
+  ];
+}
+
+export async function todayPage({ signal }) {
+  const [page, stale] = [h(".stack"), h("p.warning", { role: "alert", hidden: true })];
+  let last;
+  async function load() {
+    last = await get("/summary", { barn: session.barn });
+    stale.hidden = true;
+    put(page, stale, contents(last));
+  }
+  function reload() {
+    if (document.hidden) return;
+    load().catch((error) => {
+      const barn = session.barn || session.me.barns[0]?.id;
+      put(stale, `Not updated since ${time(barn, last.now)}. ${error.message}`).hidden = false;
+    });
+  }
+  await load();
+  if (signal.aborted) return page;
+  const timer = setInterval(reload, REFRESH_MS);
+  signal.addEventListener("abort", () => clearInterval(timer));
+  document.addEventListener("visibilitychange", reload, { signal });
+  return page;
+}
