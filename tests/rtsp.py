@@ -42,8 +42,11 @@ class RtspServer:
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
 
     @contextmanager
-    def playing(self, video, path, loop=True):
-        """Publishes in real time. Yields the wall-clock time of the first frame."""
+    def playing(self, video, path, loop=True, jump_s=0):
+        """Publishes in real time. Yields the wall-clock time of the first frame.
+
+        Each lap's timestamps start `jump_s` later than they should.
+        """
         stop = threading.Event()
         with (
             av.open(video) as source,
@@ -65,6 +68,7 @@ class RtspServer:
                         if stop.wait(started_s + float((dts + shift) * time_base) - time.time()):
                             return
                         packet = av.Packet(data)
+                        shift += round(lap * jump_s / time_base)
                         packet.pts, packet.dts = pts + shift, dts + shift
                         packet.is_keyframe, packet.time_base = is_keyframe, time_base
                         packet.stream = stream

@@ -3,14 +3,19 @@
 import io
 import logging
 import socket
-from contextlib import ExitStack
+import threading
+import time
+from contextlib import ExitStack, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 from urllib.parse import quote
 
 import cv2
 import numpy as np
 import pytest
+from prometheus_client import REGISTRY
 
+from byre_ingest import feed
 from byre_ingest import source as source_module
 from byre_ingest.probe import probe
 from byre_ingest.recording import Recording
@@ -21,7 +26,7 @@ from byre_shared.config import Camera
 from byre_shared.errors import InputError
 from byre_shared.messages import Frame, Gap
 from byre_shared.store import Store, clip_key, still_key
-from tests.ingest.videos import read_video, time_shown, write_video
+from tests.ingest.videos import picture, read_video, time_shown, write_video
 from tests.rtsp import PASSWORD
 from tests.runner.samples import mount, write_config
 from tests.servers import free_port, messages_on, running, wait_for
@@ -178,3 +183,63 @@ def test_edits_apply_without_interrupting_other_cameras(settings, seen, video):
         frames = seen("a", len(seen("a")) + 4)
     assert {frame.luma.shape[1] for frame in frames} == {width}
     assert np.diff([frame.t_s for frame in frames]) == pytest.approx(0.25, abs=0.051)
+
+
+def test_timestamps_that_jump_restart_the_history_and_keep_to_the_clock(
+    settings, rtsp, seen, tmp_path
+):
+    write_config(settings, a={"url": rtsp.url("open/jumpy")})
+    lap = write_video(tmp_path / "lap.mp4", seconds=3)
+    with rtsp.playing(lap, "open/jumpy", jump_s=1000) as began_s, running(IngestService(settings)):
+        messages = seen("a", 20)
+    assert all(began_s < message.t_s < time.time() for message in messages)
+    for before, after in pairwise(messages):
+        if isinstance(before, Frame) and isinstance(after, Frame):
+            assert time_shown(after.luma) > time_shown(before.luma)
+    assert any(isinstance(message, Gap) for message in messages)
+
+
+def test_a_camera_that_falls_silent_times_out(settings, rtsp, seen, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(source_module, "TIMEOUT_S", 2.0)
+    write_config(settings, a={"url": rtsp.url("open/stall")})
+    short = write_video(tmp_path / "a.mp4", seconds=5)
+    with rtsp.playing(short, "open/stall", loop=False), running(IngestService(settings)):
+        wait_for(lambda: "sent nothing" in caplog.text)
+        assert isinstance(seen("a")[-1], Gap)
+
+
+def test_mjpeg_over_http_is_timed_by_arrival(settings, seen):
+    class Mjpeg(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=next")
+            self.end_headers()
+            with suppress(OSError):
+                while True:
+                    jpeg = cv2.imencode(".jpg", picture(time.time() - began_s))[1].tobytes()
+                    head = b"--next\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
+                    self.wfile.write(head % len(jpeg) + jpeg + b"\r\n")
+                    time.sleep(1 / 6)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mjpeg) as server:
+        began_s = time.time()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        write_config(settings, a={"url": f"http://127.0.0.1:{server.server_port}/video"})
+        with running(IngestService(settings)):
+            first, *_, last = seen("a", 20)[6:]
+        server.shutdown()
+    shown_s = time_shown(last.luma) - time_shown(first.luma)
+    assert last.t_s - first.t_s == pytest.approx(shown_s, rel=0.4)
+
+
+def test_an_overloaded_box_sheds_video_and_counts_it(settings, seen, video, monkeypatch):
+    def dropped():
+        return REGISTRY.get_sample_value("byre_dropped_total", {"reader": "ingest"}) or 0
+
+    monkeypatch.setattr(feed, "_OVERLOADED_S", -1)
+    write_config(settings, a={"url": str(write_video(video.with_name("b.mp4"), 20, gop_s=0.3))})
+    before = dropped()
+    with running(IngestService(settings)):
+        messages = seen("a", 5)
+    assert {type(message) for message in messages} == {Frame, Gap}
+    assert dropped() > before

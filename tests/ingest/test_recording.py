@@ -78,9 +78,8 @@ def test_a_change_of_size_is_a_gap(tmp_path):
     assert {f.source_size for f in frames if f.t_s > gaps[0]} == {(240, 176)}
 
 
-@pytest.mark.parametrize("codec", ["libx264", "libx265"])
-def test_damage_is_skipped_up_to_the_next_keyframe(tmp_path, codec):
-    path = write_video(tmp_path / "a.mp4", seconds=6, gop_s=2, codec=codec)
+def test_damage_is_skipped_up_to_the_next_keyframe(tmp_path):
+    path = write_video(tmp_path / "a.mp4", seconds=6, gop_s=2)
     damage(path, 2)
     recording, frames, gaps = read(path)
     assert len(gaps) == 1
@@ -142,3 +141,16 @@ def test_real_exports(reference):
     recording, frames, _ = read(reference / "footage/exports/sd-card.265")
     assert recording.source_size == (2560, 1920)
     assert len(frames) > 50
+
+
+def test_a_lost_h265_keyframe_is_skipped_with_what_leans_on_it(tmp_path):
+    whole = write_video(tmp_path / "a.mp4", seconds=6, gop_s=2, codec="libx265")
+    with av.open(whole) as source, av.open(tmp_path / "b.mp4", "w") as lossy:
+        stream = lossy.add_stream_from_template(source.streams.video[0])
+        for n, packet in enumerate(source.demux(video=0)):
+            if packet.size and n != 20:
+                packet.stream = stream
+                lossy.mux(packet)
+    recording, frames, gaps = read(tmp_path / "b.mp4")
+    assert (len(gaps), len(recording.skipped)) == (1, 1)
+    assert [f.t_s for f in frames if 2 <= f.t_s <= 4] == [4]

@@ -18,6 +18,9 @@ from byre_ingest.source import Source
 from byre_ingest.timeline import Timed, Timeline, WallClock
 from byre_shared.errors import InputError
 
+#: Over HTTP these carry no times, and FFmpeg would make up 25 fps.
+_UNSTAMPED = ("mpjpeg", "mjpeg", "jpeg_pipe", "h264", "hevc")
+
 
 class Burst(NamedTuple):
     items: list[Timed]
@@ -75,4 +78,10 @@ def bursts(
 
 
 def _live(container: InputContainer) -> "Iterator[Packet[Any]]":
-    return (packet for packet in container.demux(container.streams.video[0]) if packet.size)
+    stream, began_s = container.streams.video[0], time.monotonic()
+    unstamped = container.format.name in _UNSTAMPED
+    for packet in container.demux(stream):
+        if unstamped:
+            packet.pts = packet.dts = round((time.monotonic() - began_s) / float(stream.time_base))
+        if packet.size:
+            yield packet

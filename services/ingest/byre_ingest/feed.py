@@ -31,6 +31,7 @@ _FIRST_RETRY_S = 1.0
 _LONGEST_RETRY_S = 30.0
 #: A burst that takes longer to decode shows that the box is overloaded.
 _OVERLOADED_S = 3.0
+_JUDGE_EVERY_S = 3.5
 
 
 class Feed:
@@ -86,6 +87,7 @@ class Feed:
             if analyse:
                 self.watchdog.see(("offline", reason or "the file has ended"), time.time())
             if reason is None:
+                _log.info("%s: the file has ended", self._key)
                 return
             if time.monotonic() - began_s > _LONGEST_RETRY_S:
                 retry_s, last_reason = _FIRST_RETRY_S, None
@@ -103,7 +105,7 @@ class Feed:
         stream, camera = container.streams.video[0], self._camera
         timeline, judge, verdict = Timeline(stream), PictureJudge(), WATCHING
         sampler = Sampler(stream.codec_context, timeline, camera)
-        offset_s = took_s = 0.0
+        offset_s = took_s = judge_at_s = 0.0
 
         def send(messages: list[Frame | Gap]) -> None:
             dated = [msgspec.structs.replace(m, t_s=m.t_s + offset_s) for m in messages]
@@ -127,9 +129,13 @@ class Feed:
                 offset_s = burst.offset_s
                 items = _shed(burst, camera) if took_s > _OVERLOADED_S else burst.items
                 messages = [message for item in items for message in sampler.feed(item)]
-                send([m for m in messages if isinstance(m, Gap) or not timeline.too_slow])
-                if sampler.keyframe and sampler.keyframe is not self.still:
-                    self.still = sampler.keyframe
+                send([Gap(m.t_s) for m in messages[-1:]] if timeline.too_slow else messages)
+                if (
+                    began_s >= judge_at_s
+                    and sampler.keyframe
+                    and sampler.keyframe is not self.still
+                ):
+                    self.still, judge_at_s = sampler.keyframe, began_s + _JUDGE_EVERY_S
                     verdict = judge.judge(analysed(self.still, camera.scene))
                 seen = _blindness(timeline, bool(messages)) or verdict
                 self.watchdog.see(seen, burst.items[0].t_s + offset_s)

@@ -11,7 +11,8 @@ from byre_shared.view import view_of
 
 #: Formats whose first plane is the 8-bit luma, which then needs no conversion.
 _PLANAR = {f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (420, 422, 444)} | {"nv12"}
-_TO_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+#: Video's own range runs from 16 to 235.
+_BLACK, _STRETCH = 16, 255 / 219
 
 
 def size_of(frame: VideoFrame) -> Size:
@@ -30,7 +31,8 @@ def analysed(frame: VideoFrame, scene: Scene) -> Array:
     luma = view.apply(np.rot90(rows[:, : plane.width], _turns(frame)))
     if frame.color_range == ColorRange.JPEG or name.startswith("yuvj"):
         return luma
-    return cv2.LUT(luma, _TO_FULL_RANGE)
+    # Several times faster than a look-up table.
+    return cv2.addWeighted(luma, _STRETCH, luma, 0, -_BLACK * _STRETCH)
 
 
 def jpeg(frame: VideoFrame) -> bytes:

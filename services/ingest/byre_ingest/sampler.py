@@ -74,6 +74,8 @@ class Sampler:
     def _skip_unless_wanted(self, item: Timed) -> None:
         ticks = item.t_s * self._fps
         wanted = abs(ticks - round(ticks)) / self._fps <= 0.6 * self._period_s or not self._last
+        # Where pictures come unevenly, none may lie that near a tick.
+        wanted |= ticks >= self._tick and not self._decoder.has_b_frames
         unwanted: Any = "NONREF" if self._decoder.name == "h264" else "ALL"
         self._decoder.skip_frame = "DEFAULT" if wanted else unwanted
 

@@ -40,11 +40,11 @@ class Timeline:
         """The recent time from one picture to the next."""
         steps = sorted(self._steps_s)
         # Pictures may be stamped in clumps, so take a mean; but not of a pause.
-        return statistics.fmean(steps[:-2] or steps[:1]) if steps else self._usual_step_s
+        return max(statistics.fmean(steps[:-2] or steps[:1] or [self._usual_step_s]), 0.001)
 
     @property
     def too_slow(self) -> str | None:
-        if not self._steps_s or self.period_s <= 1 / MIN_FPS:
+        if not self._steps_s or round(1 / self.period_s, 1) >= MIN_FPS:
             return None
         return (
             f"the frame rate is too low to analyse: {1 / self.period_s:.2g} fps, "
@@ -66,7 +66,7 @@ class Timeline:
         step_s = 0.0 if self._last_s is None else now_s - self._last_s
         if not -_MAX_REORDER_S <= step_s <= _MAX_PAUSE_S:
             self._shift_s = self.end_s + self.period_s - shown_s
-        elif step_s > 0:
+        elif step_s >= 0 and self._last_s is not None:
             self._steps_s.append(step_s)
         self._last_s = now_s
         t_s = shown_s + self._shift_s

@@ -77,7 +77,7 @@ class Lane:
             except Exception as error:
                 self._failed.append((entry, error))
                 self._failures += 1
-            self._held.append((t_s, entry))
+            self._held.append((t_s, entry._replace(fields={})))
             if self._failures == _MOST_FAILURES:
                 self._reopen()
         self._commit()
