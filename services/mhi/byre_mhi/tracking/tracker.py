@@ -24,6 +24,11 @@ def centre_and_extent(box: Box) -> tuple[Array, Array]:
     return corners.mean(0), corners[1] - corners[0]
 
 
+def cow_px_of(box: Box) -> float:
+    """A cow's length from her box, whose diagonal changes least as she turns or lies down."""
+    return float(np.hypot(box[2] - box[0], box[3] - box[1])) / 1.15
+
+
 def peak(response: Array) -> tuple[Array, float]:
     """The shift (x, y) of a wrapped response's highest point, between cells, and its height."""
     rows, columns = response.shape

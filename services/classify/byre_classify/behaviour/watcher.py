@@ -1,0 +1,70 @@
+"""One camera's tracks in, events and time budgets out."""
+
+import math
+
+from byre_classify.behaviour.budgets import Ledger
+from byre_classify.behaviour.diary import Deed, Diary, Spell
+from byre_classify.ids import event_id
+from byre_shared.config import Camera
+from byre_shared.messages import Event, Gap, TimeBudget, Tracks
+from byre_shared.view import View, view_of
+
+MODEL = "track-rules"
+#: A track from motion is reported this long after its start at the latest.
+_LATE_START_S = 35.0
+
+
+class Watcher:
+    def __init__(self, barn: str, camera: Camera) -> None:
+        self._barn, self._camera = barn, camera
+        pens = [pen.id for pen in camera.scene.pens] or [camera.id]
+        self._ledger = Ledger(barn, camera.id, pens)
+        self._diaries: dict[int, Diary] = {}
+        self._last: Tracks | None = None
+
+    def process(self, message: Tracks | Gap) -> list[Event | TimeBudget]:
+        tracks = message if isinstance(message, Tracks) else None
+        last, self._last = self._last, tracks
+        if not (latest := tracks or last):
+            return []
+        view = view_of(self._camera.scene, latest.source_size)
+        if tracks and last:
+            self._ledger.watch(last.t_s, tracks.t_s)
+        notes: list[Deed | Spell] = []
+        ended, self._diaries = self._diaries, {}
+        for track in tracks.tracks if tracks else ():
+            diary = ended.pop(track.number, None)
+            diary = diary or Diary(track.sightings[0], view, self._camera.tracking.rules)
+            self._diaries[track.number] = diary
+            for sighting in track.sightings:
+                notes += diary.add(sighting)
+        for diary in ended.values():
+            notes += diary.close()
+
+        events: list[Event | TimeBudget] = []
+        for note in notes:
+            if (pen := view.pen_at(note.box, self._camera.id)) is None:
+                continue
+            if isinstance(note, Spell):
+                self._ledger.add(pen, note)
+            else:
+                events.append(self._event(note, pen, view))
+        booked = [diary.booked_s for diary in self._diaries.values()]
+        until_s = min([tracks.t_s - _LATE_START_S, *booked]) if tracks else math.inf
+        return [*events, *self._ledger.settle(until_s)]
+
+    def _event(self, deed: Deed, pen: str, view: View) -> Event:
+        box = view.box_to_source(deed.box)
+        return Event(
+            id=event_id(self._barn, self._camera.id, deed.action, deed.start_s, box),
+            barn=self._barn,
+            camera=self._camera.id,
+            pen=pen,
+            action=deed.action,
+            confidence=deed.confidence,
+            start_s=deed.start_s,
+            end_s=deed.end_s,
+            box_xyxy=box,
+            source_size=view.source_size,
+            model=MODEL,
+        )

@@ -1,0 +1,49 @@
+"""The default tracker: BACF, checked a few times a second against what moved."""
+
+import numpy as np
+
+from byre_mhi.tracking.correlation import Bacf
+from byre_mhi.tracking.shift import STALE, STIRRED, Keyframe
+from byre_mhi.tracking.tracker import cow_px_of
+from byre_shared.arrays import Array, Box
+
+_CHECK_S, _PATIENCE_S = 0.15, 4.0
+#: Cow lengths by which the two may differ before the filter is overruled.
+_TOLERANCE = 0.04
+_RELEARN = 0.3
+
+
+class Steady(Bacf):
+    """Where the filter has stuck to a rail or to another cow, the moving body pulls it free."""
+
+    def __init__(self, luma: Array, box: Box) -> None:
+        super().__init__(luma, box)
+        self._pace = np.zeros(2)
+        self._settle(luma)
+
+    def _settle(self, luma: Array) -> None:
+        self._key = Keyframe(luma, self.centre, self.extent, cow_px_of(self.box))
+        self._key_centre = self.centre
+        self._key_age_s = self._unchecked_s = 0.0
+
+    def _adapt(self, luma: Array, elapsed_s: float) -> None:
+        self._key_age_s += elapsed_s
+        self._unchecked_s += elapsed_s
+        if self._unchecked_s >= _CHECK_S:
+            self._check(luma)
+        super()._adapt(luma, elapsed_s)
+
+    def _check(self, luma: Array) -> None:
+        change, self._unchecked_s = self._key.change(luma), 0.0
+        shift = self._key.shift(luma, self._pace) if change > STIRRED else None
+        self._pace = shift.by if shift else np.zeros(2)
+        if shift:
+            followed = self.centre - self._key_centre
+            # It only ever adds movement: a filter that went as far has not stuck.
+            lag = shift.by @ (shift.by - followed) / np.hypot(*shift.by)
+            if lag > _TOLERANCE * cow_px_of(self.box):
+                self.centre = self._key_centre + shift.by
+                self._velocity = shift.by / self._key_age_s
+                self._filter.learn(self._window(luma, self.centre), _RELEARN)
+        if shift or change > STALE or self._key_age_s > _PATIENCE_S:
+            self._settle(luma)
