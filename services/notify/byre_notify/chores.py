@@ -42,10 +42,11 @@ def tidy(site: Site) -> None:
     with suppress(*DATABASE_OUTAGES):  # on a full disk no turn can be written down
         mine = _my_turn(site, "clips", TIDY_EVERY_S)
     if mine:
-        retention.trim_clips(site)
+        retention.make_room(site)
         retention.measure_clips(site)
     if site.clock() % HOUR_S >= _SETTLE_S and _my_turn(site, "hourly", HOUR_S):
         for barn in site.config.barns:
             with site.write() as context:
                 budgets.check_norms(context, barn.id)
+        retention.trim_clips(site)
         retention.trim_rows(site)

@@ -63,6 +63,8 @@ def _announce(context: Context, row: EventRow) -> None:
         is_news = pen.add(row)
         _publish(context, row, "event.created")
         opened = pen.finish()
+        if clip := context.session.get(ClipRow, (row.id, row.barn)):  # it came first
+            _publish(context, row, "clip.ready" if clip.state == "ready" else "clip.failed")
         if alerts and is_news:
             outbox.tell_mount(context, row, opens_heat=row.heat_id in opened)
     elif alerts:

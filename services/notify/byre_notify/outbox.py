@@ -81,7 +81,7 @@ def tell_mount(context: Context, event: EventRow, *, opens_heat: bool) -> None:
     about = About("heat", event.barn, [event.pen])
     has_clip = context.session.get(ClipRow, (event.id, event.barn)) is not None
     for message in _messages(context, about, f"heat/{event.pen}", opens_heat):
-        if not message.payload.get("mounts") and not has_clip:
+        if not has_clip and (opens_heat or not message.payload.get("mounts")):
             message.event_id = event.id
             message.due_s = max(message.planned_s, context.now_s + context.alerts.clip_wait_s)
         mounts = [*message.payload.get("mounts", []), event.id]

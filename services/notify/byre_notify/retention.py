@@ -55,13 +55,15 @@ def measure_clips(site: Site) -> None:
 
 def _excess_bytes(site: Site) -> float:
     limits, settings = site.config.retention, site.settings
+    allowed = limits.clip_gb * _GB
     with site.database.read() as session:
-        used = session.scalar(select(func.sum(ClipRow.size_bytes)).filter_by(state="ready"))
-    excess = float(used or 0) - limits.clip_gb * _GB
+        total = select(func.sum(ClipRow.size_bytes)).filter_by(state="ready")
+        used = float(session.scalar(total) or 0)
+        if used > allowed:  # only then is the slower sum worth its time
+            used = float(session.scalar(total.where(~_confirmed())) or 0)
     folder = Path(settings.store_url or settings.data_dir)
-    if folder.is_dir():
-        excess = max(excess, limits.free_gb * _GB - shutil.disk_usage(folder).free)
-    return excess
+    lacking = limits.free_gb * _GB - shutil.disk_usage(folder).free if folder.is_dir() else 0
+    return max(used - allowed, lacking)
 
 
 def _delete_clips(site: Site, clips: Sequence[ClipRow]) -> None:
@@ -75,21 +77,27 @@ def _delete_clips(site: Site, clips: Sequence[ClipRow]) -> None:
     CLIPS_DELETED.inc(len(clips))
 
 
-def trim_clips(site: Site) -> None:
-    excess, now_s = _excess_bytes(site), site.clock()
-    expired_s = now_s - site.config.retention.clip_days * DAY_S
-    before_s = max(expired_s, now_s - _FRESH_S) if excess > 0 else expired_s
-    unconfirmed = select(ClipRow).filter_by(state="ready").where(~_confirmed())
+def _unconfirmed(site: Site, older_than_s: float) -> Sequence[ClipRow]:
+    """A batch of the oldest."""
+    old = select(ClipRow).where(ClipRow.stored_s < site.clock() - older_than_s, ~_confirmed())
     with site.database.read() as session:
-        oldest = unconfirmed.where(ClipRow.stored_s < before_s).order_by(ClipRow.stored_s)
-        clips = session.scalars(oldest.limit(_BATCH)).all()
-    going = []
-    for clip in clips:
-        if excess > 0 or clip.stored_s < expired_s:
+        oldest = old.filter_by(state="ready").order_by(ClipRow.stored_s)
+        return session.scalars(oldest.limit(_BATCH)).all()
+
+
+def make_room(site: Site) -> None:
+    excess, going = _excess_bytes(site), []
+    for clip in _unconfirmed(site, _FRESH_S) if excess > 0 else ():
+        if excess > 0:
             going.append(clip)
             excess -= clip.size_bytes or 0
     if going:
         _delete_clips(site, going)
+
+
+def trim_clips(site: Site) -> None:
+    while clips := _unconfirmed(site, site.config.retention.clip_days * DAY_S):
+        _delete_clips(site, clips)
 
 
 def _delete_rows(site: Site, table: type[Base], *conditions: ColumnElement[bool]) -> None:
@@ -109,10 +117,14 @@ def trim_rows(site: Site) -> None:
     with site.database.read() as session:
         newest = session.scalar(select(func.max(EventRow.seq))) or 0
     routine = EventRow.action != "mounting"
-    _delete_rows(site, EventRow, routine, EventRow.start_s < now_s - limits.routine_days * DAY_S)
+    is_old = EventRow.start_s < now_s - limits.routine_days * DAY_S
+    ignored = EventRow.near_miss & (EventRow.verdict == "unreviewed")
+    _delete_rows(site, EventRow, is_old, routine | ignored)
     _delete_rows(site, EventRow, routine, EventRow.seq <= newest - limits.routine_events)
     logged_s, history_s = now_s - limits.log_days * DAY_S, now_s - limits.history_days * DAY_S
     _delete_rows(site, FeedRow, FeedRow.t_s < logged_s)
     _delete_rows(site, DeliveryRow, DeliveryRow.planned_s < logged_s, DeliveryRow.due_s.is_(None))
     _delete_rows(site, BudgetRow, BudgetRow.hour_s < history_s)
+    of_event = exists().where(EventRow.id == ClipRow.event_id, EventRow.barn == ClipRow.barn)
+    _delete_rows(site, ClipRow, ClipRow.state != "ready", ClipRow.stored_s < logged_s, ~of_event)
     _delete_rows(site, SpanRow, SpanRow.end_s < history_s)

@@ -39,9 +39,14 @@ def _block(value: object, column: int) -> str:
     return textwrap.indent(textwrap.dedent(text.getvalue()), " " * column).strip()
 
 
+def _is_flow(node: Node) -> bool:
+    """Whether it is written in brackets or braces."""
+    return isinstance(node, MappingNode | SequenceNode) and bool(node.flow_style)
+
+
 def _end(node: Node) -> int:
     """Where a node's own text ends. A block's end mark lies beyond the comments after it."""
-    if isinstance(node, ScalarNode) or node.flow_style:
+    if isinstance(node, ScalarNode) or _is_flow(node):
         return int(node.end_mark.index)
     if isinstance(node, SequenceNode):
         return _end(node.value[-1])
@@ -58,7 +63,7 @@ def _line_end(text: str, index: int) -> int:
 
 def _add(text: str, node: Node, addition: object) -> str:
     """Adds an entry to a mapping, or an item to a list."""
-    if node.flow_style:
+    if _is_flow(node):
         at = node.end_mark.index - 1
         comma = ", " if node.value and not text[:at].rstrip().endswith(",") else ""
         return text[:at] + comma + json.dumps(addition)[1:-1] + text[at:]
@@ -68,7 +73,7 @@ def _add(text: str, node: Node, addition: object) -> str:
 
 def _replace(text: str, parent: Node, key: Node, old: Node, entry: object) -> str:
     start, end = key.start_mark.index, _entry_end(key, old)
-    if parent.flow_style:
+    if _is_flow(parent):
         return text[:start] + json.dumps(entry)[1:-1] + text[end:]
     column = key.start_mark.column
     comments = re.findall(r"(?:^|\s)(#.*)", text[start:end])

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
-from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, or_, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from byre_notify.context import Context
@@ -46,15 +46,23 @@ class Filter(Resource):
     since: Moment | None = None
     until: Moment | None = None
 
-    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
+    def barns(self, context: Context, access: Access) -> Sequence[str] | None:
+        """The barns to look in, or None for all."""
         if self.barn is not None:
-            yield self.table.barn.in_([self.barn] if access.sees(self.barn) else [])
-        elif access.barns:
-            yield self.table.barn.in_(access.barns)
-        elif self.pen or getattr(self, "camera", None):
-            # Their indexes start with the barn.
-            barns = context.session.scalars(select(CameraRow.barn).distinct()).all()
-            yield self.table.barn.in_(barns)
+            return [self.barn] if access.sees(self.barn) else []
+        camera = getattr(self, "camera", None)
+        if self.pen is None and camera is None:
+            return access.barns or None
+        # The indexes of pens and cameras start with the barn.
+        having = select(CameraRow.barn).filter_by(**({"camera": camera} if camera else {}))
+        return list(filter(access.sees, context.session.scalars(having.distinct())))
+
+    def everywhere(self, context: Context, access: Access) -> list[ColumnElement[bool]]:
+        """The conditions, with that on the barn."""
+        barns = self.barns(context, access)
+        return [*self.conditions(context), *([] if barns is None else [self.table.barn.in_(barns)])]
+
+    def conditions(self, context: Context) -> Iterator[ColumnElement[bool]]:
         for name in ("pen", "camera", "action", "verdict", "heat_id", "state", "cow"):
             if (value := getattr(self, name, None)) is not None:
                 yield getattr(self.table, name) == value
@@ -75,13 +83,13 @@ class EventFilter(Filter):
     near_miss: bool | None = None
     """Left out, near misses are listed only with a `heat_id` or the verdict `wrong`."""
 
-    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
+    def conditions(self, context: Context) -> Iterator[ColumnElement[bool]]:
         doubtful = and_(EventRow.near_miss, EventRow.verdict != "right")
         if self.heat_id:
             # A heat has few events. Naming them keeps the other indexes out of the plan.
             in_heat = select(EventRow.seq).filter_by(heat_id=self.heat_id)
             yield EventRow.seq.in_(context.session.scalars(in_heat).all())
-        yield from super().conditions(context, access)
+        yield from super().conditions(context)
         if self.verdict or self.near_miss:
             yield EventRow.action == "mounting"
         if self.near_miss:
@@ -98,8 +106,8 @@ class HeatFilter(Filter):
     cow: Line | None = None
     id: Id | None = None
 
-    def conditions(self, context: Context, access: Access) -> Iterator[ColumnElement[bool]]:
-        yield from super().conditions(context, access)
+    def conditions(self, context: Context) -> Iterator[ColumnElement[bool]]:
+        yield from super().conditions(context)
         if self.id:
             yield HeatRow.id == self.id
 
@@ -109,18 +117,25 @@ def page(
 ) -> tuple[Sequence[Any], str | None]:
     """The rows, and the cursor of the next page if there is one."""
     time, tie = wanted.order
-    query: Select[Any] = select(wanted.table).where(*wanted.conditions(context, access))
+    keys = select(time, tie).where(*wanted.conditions(context))
     if cursor is not None:
         at, _, key = cursor.partition("~")
         if tie.type.python_type is int and not (key.isdecimal() and len(key) < 19):
             raise InputError("cursor: give one from an earlier page of this list")
         earlier = or_(time < float(at), tie < tie.type.python_type(key))
-        query = query.where(time <= float(at), earlier)
-    rows = context.session.scalars(query.order_by(time.desc(), tie.desc()).limit(limit + 1)).all()
-    if len(rows) <= limit:
-        return rows, None
-    last = rows[limit - 1]
-    return rows[:limit], f"{getattr(last, time.key)!r}~{getattr(last, tie.key)}"
+        keys = keys.where(time <= float(at), earlier)
+    keys = keys.order_by(time.desc(), tie.desc()).limit(limit + 1)
+    connection, barns = context.session.connection(), wanted.barns(context, access)
+    if barns is None:
+        found = list(connection.execute(keys))
+    else:
+        # One barn at a time: given several, a database may sort all their rows to find the newest.
+        keys = keys.where(wanted.table.barn == bindparam("in_barn"))
+        found = [row for barn in barns for row in connection.execute(keys, {"in_barn": barn})]
+    newest = sorted(map(tuple, found), reverse=True)[:limit]
+    chosen = select(wanted.table).where(tie.in_([key for _, key in newest]))
+    rows = context.session.scalars(chosen.order_by(time.desc(), tie.desc())).all()
+    return rows, "{!r}~{}".format(*newest[-1]) if len(found) > limit else None
 
 
 def pages(site: Site, access: Access, wanted: Filter) -> Iterator[tuple[Context, Sequence[Any]]]:

@@ -56,4 +56,4 @@ def look_up(session: Session, token: str, first_token: str | None) -> Access | N
     if first_token and secrets.compare_digest(digest(token), digest(first_token)):
         return Access("first", "admin")
     row = session.scalar(select(TokenRow).filter_by(digest=digest(token), revoked_s=None))
-    return row and Access(row.id, row.role, tuple(row.barns))
+    return Access(row.id, row.role, tuple(row.barns)) if row else None

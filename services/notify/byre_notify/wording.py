@@ -57,16 +57,16 @@ def _mounts_by_heat(context: Context, barn: str, ids: list[str]) -> dict[HeatRow
     news = defaultdict(list)
     found = context.session.scalars(select(EventRow).where(EventRow.id.in_(ids)))
     for event in sorted(found, key=lambda event: event.start_s):
-        heat = event.barn == barn and event.is_mount and context.session.get(HeatRow, event.heat_id)
+        counts = event.barn == barn and event.is_mount
+        heat = context.session.get(HeatRow, event.heat_id) if counts else None
         if heat and heat.state != "rejected":
             news[heat].append(event)
     return news
 
 
 def _heat_title(heat: HeatRow) -> str:
-    if heat.state == "suspected":
-        return f"Possible heat in {heat.pen}"
-    return f"Cow {heat.cow} is in heat" if heat.cow else f"A cow is in heat in {heat.pen}"
+    """With no cow's name, since not every channel escapes a title."""
+    return f"{'Possible heat' if heat.state == 'suspected' else 'Cow in heat'} in {heat.pen}"
 
 
 def _heat_news(context: Context, heat: HeatRow, events: list[EventRow]) -> str:

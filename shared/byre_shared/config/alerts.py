@@ -145,11 +145,11 @@ class Retention(Section):
 
     clip_days: _Days = 30
     clip_gb: float = Field(10, gt=0)
-    """The oldest unconfirmed clips go when all clips together pass this."""
+    """The oldest unconfirmed clips go when together they pass this."""
     free_gb: float = Field(1, ge=0)
     """They also go when the disk has less than this free."""
     routine_days: _Days = 30
-    """For events other than mounts."""
+    """For events other than mounts, and for near misses with no verdict."""
     routine_events: int = Field(2_000_000, ge=0)
     history_days: _Days = 400
     """For time budgets and the record of watched hours."""

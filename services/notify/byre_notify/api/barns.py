@@ -115,7 +115,7 @@ def get_summary(caller: Viewer, barn: Id | None = None) -> Summary:
 
         def heats(since_s: float, *conditions: ColumnElement[bool]) -> list[Heat]:
             wanted = HeatFilter(barn=barn, since=utc(since_s))
-            query = select(HeatRow).where(*wanted.conditions(context, caller.access), *conditions)
+            query = select(HeatRow).where(*wanted.everywhere(context, caller.access), *conditions)
             rows = context.session.scalars(query.order_by(HeatRow.first_s).limit(_MOST_LISTED))
             return [show_heat(context, row) for row in rows]
 
@@ -140,7 +140,7 @@ def get_summary(caller: Viewer, barn: Id | None = None) -> Summary:
             ~seen_again(),
         )
         fresh = EventFilter(barn=barn, verdict="unreviewed", since=utc(now_s - 7 * DAY_S))
-        waiting = select(EventRow.seq).where(*fresh.conditions(context, caller.access))
+        waiting = select(EventRow.seq).where(*fresh.everywhere(context, caller.access))
         count = select(func.count()).select_from(waiting.limit(_MOST_LISTED).subquery())
         cameras = _cameras(caller, context, barn)
         return Summary(

@@ -96,7 +96,7 @@ _bearer = HTTPBearer(auto_error=False, description="`BYRE_API_TOKEN`, or from `b
 def _maybe_caller(
     request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller | None:
-    access = given and access_of(request, given.credentials)
+    access = access_of(request, given.credentials) if given else None
     address = request.client.host if request.client else ""
     request.app.state.rate_limit.count(access.id if access else address)
     if given is None:

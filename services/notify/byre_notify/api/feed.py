@@ -11,6 +11,7 @@ from sqlalchemy import func, select
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
 from byre_notify.api.callers import Caller, Viewer, access_of
+from byre_notify.api.downloads import answers_with
 from byre_notify.tables import FeedRow
 
 router = APIRouter(tags=["Live feed"])
@@ -37,7 +38,7 @@ def _entries(request: Request, caller: Caller, after: int) -> list[FeedRow] | No
         return list(session.scalars(later))
 
 
-@router.get("/feed", response_class=EventSourceResponse)
+@router.get("/feed", **answers_with("text/event-stream"))
 def follow_feed(
     request: Request,
     caller: Viewer,

@@ -40,14 +40,14 @@ export function returnText({ barn, expected_return: { start, end } }) {
 }
 
 export function cowForm(heat, saved) {
-  const input = h("input", { value: heat.cow, maxlength: 64, autocomplete: "off", enterkeyhint: "done" });
+  const input = h("input", { value: heat.cow, maxlength: 64, autocomplete: "off", placeholder: "Her number" });
   const onsubmit = acting(async () => {
     await send("PATCH", `/heats/${heat.id}`, { cow: input.value });
     toast("Saved");
     await saved();
   });
   return h("form.row.entry", { onsubmit },
-    field("Number of the cow underneath", input), h("button.primary", {}, "Save"));
+    field("Cow underneath", input), h("button.primary", {}, "Save"));
 }
 
 export const eventBadge = (event) =>

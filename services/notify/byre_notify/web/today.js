@@ -26,10 +26,13 @@ function contents({ now, heats, returns, cameras, cameras_in_trouble: trouble, t
       h("h1", {}, "Today"),
       waiting > 0 && h("a.button.small", { href: "#/review" }, `${count(waiting, "mount")} to review`)),
     trouble.length > 0 && h("p.warning", {}, `${trouble.length} of ${count(cameras, "camera")} cannot see.`),
-    section("Heats", heats.map((heat) => heatCard(heat, Date.parse(now)))) || empty("No heats now."),
-    section("Cameras in trouble", trouble.map(troubleCard)),
-    section("Expected back in heat", returns.map(returnCard)),
-    !trouble.length && soft(cameras ? `${count(cameras, "camera")}, none in trouble.` : "No camera is set up."),
+    h(".columns", {},
+      h(".stack", {},
+        section("Heats", heats.map((heat) => heatCard(heat, Date.parse(now)))) || empty("No heats now.")),
+      h(".stack", {},
+        section("Cameras in trouble", trouble.map(troubleCard)),
+        section("Expected back in heat", returns.map(returnCard)),
+        !trouble.length && soft(cameras ? `${count(cameras, "camera")}, none in trouble.` : "No camera is set up."))),
   ];
 }
 

@@ -126,6 +126,7 @@ export function cowTool({ camera, path, sketch, redraw }, still, kept) {
   }
 
   async function forget() {
+    if (!confirm("Forget all the snapshots that you have marked?")) return;
     await send("DELETE", `${path}/marks`);
     [kept, keptStill] = [0, null];
     redraw();
@@ -140,8 +141,8 @@ export function cowTool({ camera, path, sketch, redraw }, still, kept) {
       h(".row.fill", {},
         undoButton(cows, redraw),
         button(`Keep ${count(cows.length, "cow")}`, keep, "small.yes", { disabled: !cows.length })),
-      h(".row.spread", {},
-        soft(`${count(kept, "snapshot")} marked`),
+      soft(`${count(kept, "snapshot")} marked`),
+      h(".row.fill", {},
         button("New snapshot", takeNew, "small"),
         kept > 0 && button("Start over", forget, "small")),
       kept >= SNAPSHOTS_NEEDED && [

@@ -1,0 +1,94 @@
+"""The tests that lean hardest on SQL, again on a real PostgreSQL."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+from pydantic import SecretStr
+
+from byre_notify.intake import take_in
+from byre_notify.site import Site
+from tests.notify import test_alerts, test_api, test_cameras, test_delivery, test_heats
+from tests.notify import test_storage as storage
+from tests.notify.farm import NOON, Farm, mount
+from tests.servers import free_port, wait_for
+
+stocked = test_api.stocked
+test_schema = storage.test_the_migration_gives_the_schema_of_the_code
+test_clips = storage.test_old_clips_go_but_confirmed_and_unknown_ones_stay
+test_rows = storage.test_old_and_surplus_routine_events_go_and_mounts_never
+test_every_route = test_api.test_no_token_gets_nothing_and_one_barn_nothing_of_another
+test_filters = test_api.test_filters
+test_pages = test_api.test_pages_hold_each_event_once_while_more_arrive
+test_split = test_heats.test_a_second_cow_is_heard_of_and_gets_her_own_window
+test_returns = test_heats.test_the_farmer_is_reminded_once_and_by_day_unless_she_is_back_already
+test_quiet = test_alerts.test_quiet_hours_hold_the_night_for_one_morning_summary
+test_budgets = test_cameras.test_budgets_add_up_by_the_hour_once_and_no_cow_counts_twice
+test_refit = test_cameras.test_verdicts_go_to_one_refit_once_the_farmer_pauses
+test_workers = test_delivery.test_workers_side_by_side_send_each_delivery_once_and_in_order
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    debian = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    initdb = shutil.which("initdb") or debian or pytest.skip("PostgreSQL is not installed")
+    user, port = "nobody" if os.geteuid() == 0 else None, free_port()  # it will not run as root
+    url = f"postgresql://byre@127.0.0.1:{port}/postgres"
+
+    def answers():
+        try:
+            return psycopg.connect(url).close() is None
+        except psycopg.OperationalError:
+            return False
+
+    with tempfile.TemporaryDirectory(prefix="byre-") as folder:
+        if user:
+            shutil.chown(folder, user)
+        how = {
+            "user": user,
+            "cwd": folder,
+            "stdout": subprocess.DEVNULL,
+            "stderr": subprocess.STDOUT,
+        }
+        options = ["-U", "byre", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        subprocess.run([initdb, "-D", folder, *options], check=True, **how)
+        options = ["-D", folder, "-k", "", "-h", "127.0.0.1", "-p", str(port), "-F"]
+        with subprocess.Popen([Path(initdb).with_name("postgres"), *options], **how) as server:
+            try:
+                wait_for(answers)
+                yield url
+            finally:
+                server.send_signal(signal.SIGQUIT)
+
+
+@pytest.fixture
+def farm(settings, postgres):
+    with psycopg.connect(postgres) as connection:
+        connection.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    with closing(Farm(settings.model_copy(update={"database_url": SecretStr(postgres)}))) as made:
+        yield made
+
+
+def test_replicas_that_take_the_same_mounts_at_once_make_one_heat_and_one_alert(farm, receiver):
+    farm.configure(receiver.person(), receiver.webhook())
+    events = [mount(NOON - 600 + 30 * n) for n in range(8)]
+
+    def replica(order):
+        site = Site(farm.settings, lambda: NOON)
+        site.database.migrate()
+        for event in order:
+            take_in(site, [event])
+        site.database.engine.dispose()
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(replica, [events, events[::-1], events[::2] + events[1::2]]))
+    farm.wait_until(NOON + 60)
+    assert [heat["mounts"] for heat in farm.heats()] == [8]
+    assert (receiver.types().count("event.created"), len(receiver.got("/person"))) == (8, 1)

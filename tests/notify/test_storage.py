@@ -1,0 +1,114 @@
+"""The schema, retention, and taking turns."""
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+from sqlalchemy.exc import OperationalError
+
+from byre_notify import chores, retention
+from byre_notify.database import Database, take_turn
+from byre_notify.tables import Base
+from byre_shared.errors import InputError
+from byre_shared.store import clip_key
+from tests.notify.farm import CLIP, DAY, HOUR, NOON, mount
+
+
+def kept(farm, events):
+    return [farm.api.get(f"/events/{event.id}/clip").status_code == 200 for event in events]
+
+
+def test_the_migration_gives_the_schema_of_the_code(farm):
+    with farm.site.database.engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_a_database_of_a_later_release_is_refused(farm):
+    with farm.site.database.write() as session:
+        session.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(InputError, match="later Byre"):
+        farm.site.database.migrate()
+
+
+def test_old_clips_go_but_confirmed_and_unknown_ones_stay(farm):
+    events = [farm.sees(NOON + n * 10 * HOUR) for n in range(4)]
+    farm.judge(events[0], "right")
+    farm.change(farm.heats()[1], decision="in_heat")
+    unknown = clip_key("home", "north", "from-a-lost-database")
+    farm.site.store.put(unknown, CLIP)
+    events.append(farm.sees(NOON + 20 * DAY))
+    farm.now_s = NOON + 32 * DAY + 600
+    chores.tidy(farm.site)
+    assert kept(farm, events) == [True, True, False, False, True]
+    assert farm.site.store.get(unknown) == CLIP
+    assert len(list(farm.site.store.list("clips"))) == 2 * 3 + 1
+    gone = farm.get(f"/events/{events[2].id}")
+    assert (gone["clip"]["state"], gone["clip_url"]) == ("deleted", None)
+
+
+@pytest.mark.parametrize(
+    ("limits", "expected"),
+    [
+        ({"clip_gb": 2.5 * len(CLIP) / 1e9}, [True, False, False, True, True]),
+        ({"free_gb": 1e9}, [True, False, False, False, True]),
+    ],
+)
+def test_short_of_room_the_oldest_unconfirmed_clips_go_first(farm, limits, expected):
+    events = [farm.sees(NOON + 2 * n * HOUR) for n in range(5)]
+    farm.judge(events[0], "right")
+    farm.configure(retention={"free_gb": 0, **limits})
+    for _ in range(3):
+        farm.now_s += chores.TIDY_EVERY_S
+        chores.tidy(farm.site)
+    assert kept(farm, events) == expected
+
+
+def test_old_and_surplus_routine_events_go_and_mounts_never(farm):
+    farm.configure(retention={"routine_events": 5})
+    old_mount = mount(NOON - 900 * DAY)
+    walks = [mount(NOON - 100 + 10 * n, action="walking") for n in range(4)]
+    farm.take(old_mount, *walks, mount(NOON - 31 * DAY, action="walking"))
+    farm.take(farm.status("watching", NOON - 500 * DAY, t_s=NOON - 499 * DAY))
+    farm.take(mount(NOON - 31 * DAY, near_miss=True), doubt := mount(NOON - DAY, near_miss=True))
+    retention.trim_rows(farm.site)
+    assert [event["id"] for event in farm.get("/events", near_miss=True)["items"]] == [doubt.id]
+    left = [event["id"] for event in farm.get("/events")["items"]]
+    assert left == [walks[3].id, walks[2].id, old_mount.id]
+    with farm.site.database.read() as session:
+        assert session.scalar(text("SELECT count(*) FROM spans")) == 0
+
+
+def test_replicas_take_turns(farm):
+    other = Database(farm.settings.database)
+    turns = []
+    for after_s, database in enumerate([farm.site.database, other] * 6):
+        with database.write() as session:
+            turns.append(take_turn(session, "chore", NOON + after_s, 5))
+    other.engine.dispose()
+    assert [n for n, taken in enumerate(turns) if taken] == [0, 5, 10]
+
+
+@pytest.mark.parametrize(
+    "bad", [{"confidence": float("nan")}, {"id": "../up"}, {"end_s": 1e300}, {"pen": "a\0b"}]
+)
+def test_a_batch_with_a_bad_message_stores_nothing(farm, bad):
+    with pytest.raises(ValueError):
+        farm.take(mount(NOON - 60), mount(NOON, **bad))
+    assert farm.get("/events")["items"] == farm.heats() == []
+
+
+def test_a_full_database_is_an_outage_and_stays_whole(farm):
+    farm.take(mount(NOON))
+    walks = [mount(NOON + 10 * n, action="walking") for n in range(150)]
+
+    def limit_pages(most):
+        with farm.site.database.read() as session:  # the pool's one connection
+            session.execute(text(f"PRAGMA max_page_count = {most}"))
+
+    farm.site.database.engine.dispose()
+    limit_pages(1)
+    with pytest.raises(OperationalError, match="full"):
+        farm.take(*walks)
+    limit_pages(10**6)
+    farm.take(*walks)
+    assert len(farm.get("/events", limit=200)["items"]) == 151
