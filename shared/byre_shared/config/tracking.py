@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationInfo, field_validator
 
 from byre_shared.config.base import Section
 
@@ -41,9 +41,9 @@ class BarnRules(Section):
     """Cow lengths a second from which she may be walking."""
     walk_distance: PositiveFloat = 0.5
     """Cow lengths that make a walk."""
-    run_speed: PositiveFloat = 0.9
+    run_speed: PositiveFloat = 0.78
     """Cow lengths a second from which she runs."""
-    jump_height: PositiveFloat = 0.12
+    jump_height: PositiveFloat = 0.22
     """How far she must rise and fall again within about a second."""
     lie_drop: PositiveFloat = 0.2
     """How far her back sinks as she lies down."""
@@ -53,7 +53,13 @@ class Tracking(Section):
     rules: BarnRules = BarnRules()
     finder: Path | None = None
     """A cow finder that `byre train finder` fitted to this camera."""
-    tokens_per_s: float = Field(30, ge=1, le=5000)
+    patches_per_s: float = Field(30, ge=1, le=5000)
     """Patches a second of video that the finder may give the neural network."""
     max_moving: int = Field(8, ge=1, le=200)
     """Cows followed in one frame. With more on the move, they take turns."""
+
+    @field_validator("finder")
+    @classmethod
+    def _beside_config(cls, path: Path | None, info: ValidationInfo) -> Path | None:
+        folder: Path = (info.context or {}).get("folder", Path())
+        return path and folder / path.expanduser()

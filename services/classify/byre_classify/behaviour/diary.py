@@ -23,17 +23,21 @@ _SETTLE_S = 4.0
 _LONGEST_MOVE_S, _LONGEST_STAND_S = 30.0, 600.0
 _SHORTEST_STAND_S = 1.5
 #: A rest is put down as lying or standing with this much hindsight at the most.
-HINDSIGHT_S = 120.0
+_HINDSIGHT_S = 180.0
 #: Log-odds: what is as good as certain, and the least that is not "unknown".
 _SURE, _TELLS = 3.0, 0.3
 #: Log-odds for each unit of the finder's score. From overhead it barely tells.
 _LOOKS, _OVERHEAD_LOOKS = 7.0, 1.5
+#: The finder's score halfway between its usual ones for standing and for lying cows.
+_UNDECIDED = 0.4
 #: A standing cow shifts her place about this often, and stillness is worth no more than this.
-_RESTLESS_S, _STILLNESS = 35.0, 2.5
+_RESTLESS_S, _STILLNESS = 60.0, 2.5
 #: How a rest began counts for less as time passes, since a change can be missed.
 _FADE_S = 90.0
 #: Log-odds that a cow stands, for each of her lengths that she shifts.
 _SHIFTED = 12.0
+#: The evidence that makes a change of posture an event.
+_CHANGED = 2.5
 
 
 @dataclass(frozen=True)
@@ -60,9 +64,8 @@ class Spell:
 @dataclass
 class _Rest:
     start_s: float
-    #: The log-odds from before it, and whether they come from seeing her lie down.
+    #: The log-odds that she lay as it began.
     entry: float = 0.0
-    lay_down: bool = False
     looks: list[float] = field(default_factory=list)
 
 
@@ -99,7 +102,7 @@ class Diary:
             while len(self._recent) > 2 and self._recent[1].t_s < now_s - 1.5:
                 del self._recent[0]
             self._rest_box, resting_s = sighting.box, self._recent[0].t_s
-            if resting_s - self._booked_s > HINDSIGHT_S:
+            if resting_s - self._booked_s > _HINDSIGHT_S:
                 self._book(resting_s, self._odds(resting_s))
         elif now_s - self._moved_s > _SETTLE_S or now_s - self._recent[0].t_s > _LONGEST_MOVE_S:
             self._read_moves()
@@ -125,11 +128,20 @@ class Diary:
                 # She was on her feet, unless all else says that her getting up was missed.
                 self._act(move, move.kind, odds - _SURE - 1, _confidence(move.strength - 1))
                 self._rest = _Rest(move.end_s, -_SURE)
-            elif change := self._posture_change(move, odds):
+            elif abs(change := self._posture_change(move, odds)) > _CHANGED:
                 down = change > 0
                 action: Action = "lying_down" if down else "getting_up"
-                self._act(move, action, -_SURE if down else _SURE, _confidence(abs(change) / 3))
-                self._rest = _Rest(move.end_s, math.copysign(_SURE, change), lay_down=down)
+                self._act(
+                    move,
+                    action,
+                    -_SURE if down else _SURE,
+                    _confidence((abs(change) - _CHANGED) / 4),
+                )
+                self._rest = _Rest(move.end_s, math.copysign(_SURE, change))
+            elif change:  # too doubtful to report, but what was known of her no longer holds
+                self._book(move.start_s, odds)
+                self._rest = _Rest(move.start_s, change / 2)
+                self._looks = [look for look in self._looks if look[0] >= move.end_s - 0.5]
             else:
                 self._step_aside(move, odds)
         self._rest_box = self._recent[-1].box
@@ -148,7 +160,7 @@ class Diary:
     def _posture_change(self, move: Move, odds: float) -> float:
         """Positive where she lay down, negative where she got up, and otherwise zero."""
         drop = abs(move.sink) / self._rules.lie_drop
-        if self._view.overhead or drop < 0.6 or move.across > 0.5:
+        if self._view.overhead or drop < 0.5 or move.across > 0.5:
             return 0.0
         way = math.copysign(1, move.sink)
         # A step towards the camera also lowers her in the picture. But a cow seen side on cannot
@@ -157,12 +169,16 @@ class Diary:
         evidence += min(max(-6 * way * math.log(move.shrink), -1), 2)
         later = [lying for t_s, lying in self._looks if t_s >= move.end_s - 0.5]
         earlier = self._rest.looks[-2:]
+        if not earlier:  # a box from motion alone says little of her shape
+            evidence -= 1
         if later:
-            usual = sum(earlier) / len(earlier) if earlier else 0.5
-            evidence += way * 3 * (2 * later[-1] - usual - 0.5)
+            usual = sum(earlier) / len(earlier) if earlier else _UNDECIDED
+            evidence += way * 4 * (2 * later[-1] - usual - _UNDECIDED)
+        # It takes a cow some seconds.
+        evidence -= move.end_s - move.start_s < 2
         # She can only lie down from her feet.
         evidence += min(-way * odds / 2, 0.5)
-        return way * max(evidence - 0.5, 0)
+        return way * max(evidence, 0)
 
     def _act(self, move: Move, action: Action, odds_before: float, confidence: float) -> None:
         self._book(move.start_s, odds_before)
@@ -182,9 +198,9 @@ class Diary:
         odds = rest.entry * math.exp(-lasted_s / _FADE_S)
         if rest.looks:
             weight = _OVERHEAD_LOOKS if self._view.overhead else _LOOKS
-            odds += weight * (sum(rest.looks) / len(rest.looks) - 0.5)
+            odds += weight * (sum(rest.looks) / len(rest.looks) - _UNDECIDED)
         # Of a thing that no look has found, stillness says nothing.
-        if rest.looks or rest.lay_down:
+        if rest.looks or rest.entry:
             odds += min(lasted_s / _RESTLESS_S - 0.5, _STILLNESS)
         return odds
 

@@ -136,11 +136,8 @@ def moves_in(sightings: Sequence[Sighting], view: View, rules: BarnRules) -> lis
             )
             strength = paces[run].max() / rules.run_speed
             moves.append(path.move("running", run, speeds[run].sum() / _RATE, strength=strength))
-    for span in _spans(rise > rules.jump_height / 2):
-        if (
-            _is_jump(rise[span], path.pixels[span], path.cow_px[span.start, 0], rules)
-            and not taken[span].any()
-        ):
+    for span in _spans(rise > rules.jump_height / 4):
+        if _is_jump(rise[span], rules) and not taken[span].any():
             jump = take(span, _RATE // 2)
             strength = rise[span].max() / rules.jump_height
             moves.append(path.move("jumping", jump, speeds[jump].sum() / _RATE, strength=strength))
@@ -155,9 +152,9 @@ def moves_in(sightings: Sequence[Sighting], view: View, rules: BarnRules) -> lis
     return sorted(moves, key=lambda move: move.start_s)
 
 
-def _is_jump(rise: Array, pixels: Array, cow_px: float, rules: BarnRules) -> bool:
+def _is_jump(rise: Array, rules: BarnRules) -> bool:
     """High enough, and for long enough not to be one false step and its undoing."""
-    return bool((rise > rules.jump_height).sum() >= 2)
+    return bool((rise > rules.jump_height).sum() >= 2 and _RATE / 2 < len(rise) < _JUMP_S * _RATE)
 
 
 def _may_be_posture(path: _Path, span: slice) -> bool:
@@ -179,10 +176,12 @@ def _stirs(path: _Path, speeds: Array, free: Array, rules: BarnRules) -> Iterato
         if not len(left) or not len(short):
             continue
         first, last = sorted((left[0], short[-1]))
+        across, down = (pixels[-1] - pixels[0]).tolist()
+        if abs(down) > abs(across) / 2:  # her shuffling before she sinks is not part of it
+            first = min(np.flatnonzero((pixels[:, 1] - pixels[0, 1]) / down < 0.15)[-1], last)
         stir = slice(
             span.start + max(first - _RATE // 2, 0), min(span.start + last + _RATE // 2, span.stop)
         )
-        across, down = (pixels[-1] - pixels[0]).tolist()
         before, after = path.heights[span][[0, -1]].tolist()
         x1, _, x2, _ = path.boxes[span.start if down > 0 else span.stop - 1].tolist()
         yield path.move(

@@ -34,6 +34,8 @@ class Watcher:
         ended, self._diaries = self._diaries, {}
         for track in tracks.tracks if tracks else ():
             diary = ended.pop(track.number, None)
+            if not (diary or track.sightings):
+                continue
             diary = diary or Diary(track.sightings[0], view, self._camera.tracking.rules)
             self._diaries[track.number] = diary
             for sighting in track.sightings:

@@ -20,7 +20,7 @@ _PATCHES_LONG, _FEWEST_LONG = 5.5, 3.8
 #: Pixels to a patch in a first look, and the most patches across it.
 _FIRST_PX, _FIRST_COLUMNS = 20.0, 48
 _FINEST_PX, _MOST_PATCHES = 10.0, 2400
-_CLOSE_UP = np.array([14, 11])
+_CLOSE_UP = np.array([12, 10])
 #: A middle of this share of the threshold is too weak to start a track, but keeps one going.
 _FAINT = 0.75
 

@@ -1,5 +1,7 @@
 """One cow of a live camera, between the finder's looks at her."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,17 @@ _PULL = 0.25
 #: Cow lengths after which a track that only motion started is taken for an animal.
 _PROOF = 0.3
 _MOST_HITS = 3
+#: After a rest this long, a move stays on trial for this long.
+_AT_HOME_S, _AWAY_S = 12.0, 7.0
+_AS_BEFORE = 0.09
+
+
+class _Home(NamedTuple):
+    key: Keyframe
+    centre: Array
+    extent: Array
+    moved_s: float
+    left_s: float
 
 
 class Follower:
@@ -33,7 +46,9 @@ class Follower:
         self.sightings: list[Sighting] = []
         self._proven = False
         self._stirred_s: float | None = None
+        self._home: _Home | None = None
         self.settle(luma)
+        self._calm_key = self._key
         self.note(t_s)
 
     @property
@@ -50,16 +65,45 @@ class Follower:
         self._key = Keyframe(luma, self.centre, self.extent, self.cow_px)
         self._stirred_s = None
 
+    def check_home(self, t_s: float, luma: Array) -> None:
+        """Takes back a move if her old place looks as it did: another cow carried her box off."""
+        if not (home := self._home):
+            return
+        if t_s - home.left_s > _AWAY_S:
+            self._home = None
+        elif t_s > home.left_s and home.key.change(luma) < _AS_BEFORE:
+            self.centre, self.extent, self.moved_s = home.centre, home.extent, home.moved_s
+            self.step, self.travel, self.puzzling, self._home = (
+                np.zeros(2),
+                np.zeros(2),
+                False,
+                None,
+            )
+            self.sightings = [s for s in self.sightings if s.t_s < home.left_s]
+            self.settle(luma)
+
+    def tell(self, t_s: float, last: bool) -> tuple[Sighting, ...]:
+        """Her sightings since last time, but for those that may yet be taken back."""
+        if self._home and not last:
+            return ()
+        if not self.sightings or self.sightings[-1].t_s < t_s:
+            self.note(t_s)
+        told, self.sightings = tuple(self.sightings), []
+        return told
+
     def change(self, luma: Array) -> float:
         change = self._key.change(luma)
         return change if change > STIRRED else 0.0
 
-    def propose(self, luma: Array) -> Shift | None:
-        return self._key.shift(luma, self.step)
+    def propose(self, luma: Array, change: float) -> Shift | None:
+        return self._key.shift(luma, self.step, change)
 
-    def stay(self, t_s: float, luma: Array, change: float) -> None:
+    def stay(self, t_s: float, luma: Array, change: float | None) -> None:
+        """`change` is None where it was not measured."""
         self.step = np.zeros(2)
-        if change:
+        if change == 0:
+            self._calm_key = self._key
+        elif change:
             self._stirred_s = self._stirred_s or t_s
             self.puzzling |= change > STALE
             if change > STALE or t_s - self._stirred_s > _PATIENCE_S:
@@ -68,6 +112,8 @@ class Follower:
     def go(self, before_s: float, t_s: float, luma: Array, moved: Array, by: Array) -> None:
         if not self.step.any():
             self.note(before_s)
+            if self.seen and not self._home and t_s - self.moved_s > _AT_HOME_S:
+                self._home = _Home(self._calm_key, self.centre, self.extent, self.moved_s, t_s)
         walking = min(np.hypot(*by), np.hypot(*self.step)) > 0.04 * self.cow_px
         self.centre = self.centre + by
         self.step, self.travel, self.moved_s = by, self.travel + by, t_s
@@ -84,6 +130,13 @@ class Follower:
         self.seen, self.puzzling, self.looked_s, self.travel = True, False, t_s, np.zeros(2)
         self.settle(luma)
         self.note(t_s, lying=found.lying)
+
+    def outlives_miss(self, t_s: float) -> bool:
+        """A look did not find her. One that has kept her place may only be hard to see."""
+        kept_place = self.moved_s <= self.looked_s and not self.puzzling
+        self.hits -= 1 if kept_place else _MOST_HITS
+        self.looked_s = t_s
+        return self.hits >= 0 or bool(self.step.any())
 
     def note(self, t_s: float, by: Array | None = None, lying: float | None = None) -> None:
         x, y = (0.0, 0.0) if by is None else by.tolist()

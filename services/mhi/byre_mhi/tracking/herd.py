@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from byre_mhi.tracking.exposure import Exposure
 from byre_mhi.tracking.finder import Finder, Found, Look
 from byre_mhi.tracking.follower import Follower
 from byre_mhi.tracking.probe import Probe
@@ -22,13 +23,12 @@ _REPORT_S = 2.0
 #: Seconds between scans of the whole picture: with cows on the move, and with all at rest.
 _SCAN_S, _QUIET_SCAN_S = 30.0, 180.0
 #: Patches that may be saved up for close-ups, as seconds of the budget.
-_SAVINGS_S = 20.0
+_SAVINGS_S = 30.0
 #: A cow gets a close-up once she has been still for this long, and no sooner than this again.
 _SETTLED_S, _CLOSE_UP_S = 1.5, 6.0
 #: A track that no look has found ends when still for this long; sooner if it never went anywhere.
 _UNSEEN_REST_S, _TRIAL_S = 30.0, 1.5
-#: With this share of the picture changed at once, it is the light or the camera that moved.
-_UPHEAVAL = 0.35
+_URGENT = 3
 _BLOCK = 8
 _MOST_TRACKS = 300
 
@@ -39,6 +39,7 @@ class Herd:
         self._finder = backbone and Finder(backbone, Probe.load(camera.tracking.finder))
         self._cows: list[Follower] = []
         self._numbers = count(1)
+        self._exposure = Exposure()
         self._frames = 0
         self._before_s: float | None = None
         self._reported_s = self._scanned_s = -np.inf
@@ -61,31 +62,27 @@ class Herd:
         view = view_of(self._camera.scene, frame.source_size)
         before_s = frame.t_s if self._before_s is None else self._before_s
         self._before_s, self._frames = frame.t_s, self._frames + 1
-        share = cv2.countNonZero(moved) / moved.size
-        if share > _UPHEAVAL:
+        luma, upset = self._exposure.level(frame.luma)
+        frame = Frame(frame.t_s, frame.source_size, luma)
+        if upset:
             for cow in self._cows:
-                cow.stay(frame.t_s, frame.luma, 0)
+                cow.stay(frame.t_s, frame.luma, None)
                 cow.settle(frame.luma)
         else:
             self._follow(before_s, frame, moved, view)
-            if share > 0.001:
+            if cv2.countNonZero(moved) > 0.001 * moved.size:
                 self._start_from(moved, frame, view)
         if self._finder:
-            rate = self._camera.tracking.tokens_per_s
+            rate = self._camera.tracking.patches_per_s
             self._credit = min(self._credit + rate * (frame.t_s - before_s), rate * _SAVINGS_S)
-            self._look(self._finder, frame, view)
+            self._look(self._finder, frame, view, rate * _SAVINGS_S)
         self._cows = [cow for cow in self._cows if self._lives(cow, frame)]
-        return [self.report(frame)] if frame.t_s - self._reported_s >= _REPORT_S else []
+        return [self.report(frame, last=False)] if frame.t_s - self._reported_s >= _REPORT_S else []
 
-    def report(self, frame: Frame) -> Tracks:
+    def report(self, frame: Frame, last: bool = True) -> Tracks:
         """What has not been told yet, up to this frame. Call it for the last one before a `Gap`."""
-        self._reported_s, tracks = frame.t_s, []
-        for cow in self._cows:
-            if cow.proven:
-                if not cow.sightings or cow.sightings[-1].t_s < frame.t_s:
-                    cow.note(frame.t_s)
-                tracks.append(Track(cow.number, tuple(cow.sightings)))
-                cow.sightings = []
+        self._reported_s = frame.t_s
+        tracks = [Track(cow.number, cow.tell(frame.t_s, last)) for cow in self._cows if cow.proven]
         return Tracks(frame.t_s, frame.source_size, tuple(tracks))
 
     def _follow(self, before_s: float, frame: Frame, moved: Array, view: View) -> None:
@@ -95,20 +92,31 @@ class Herd:
             busy = cv2.countNonZero(moved[y1:y2, x1:x2]) > 0.01 * (x2 - x1) * (y2 - y1)
             # A dark or slow cow can move without passing δ, so each is checked now and then.
             due = busy or frame.t_s - cow.moved_s < 1 or (self._frames + cow.number) % 4 == 0
-            changes[cow] = cow.change(frame.luma) if due else 0.0
+            cow.check_home(frame.t_s, frame.luma)
+            if due:
+                changes[cow] = cow.change(frame.luma)
         stirred = sorted(
             filter(changes.get, changes), key=lambda cow: -changes[cow] - cow.step.any()
         )
         most = self._camera.tracking.max_moving
-        shifts = {cow: shift for cow in stirred[:most] if (shift := cow.propose(frame.luma))}
+        shifts = {
+            cow: shift for cow in stirred[:most] if (shift := cow.propose(frame.luma, changes[cow]))
+        }
         going = {cow: s.by for cow, s in shifts.items() if not _borrowed(cow, s, shifts)}
         for cow in self._cows:
             if cow in going:
                 cow.go(before_s, frame.t_s, frame.luma, moved, going[cow])
                 cow.cow_px = view.cow_px(*cow.centre) or cow.cow_px
             elif cow not in stirred[most:]:
-                cow.stay(frame.t_s, frame.luma, changes[cow])
+                cow.stay(frame.t_s, frame.luma, changes.get(cow))
         self._stirred |= bool(going)
+        twins = [
+            cow
+            for cow in shifts
+            if not cow.seen
+            and any(other.number < cow.number and _twins(cow, other) for other in shifts)
+        ]
+        self._cows = [cow for cow in self._cows if cow not in twins]
 
     def _start_from(self, moved: Array, frame: Frame, view: View) -> None:
         """Starts a track on the largest patch of motion that no track accounts for."""
@@ -123,13 +131,7 @@ class Herd:
             sized = (
                 0.5 * cow_px < extent.max() < 1.8 * cow_px and area * _BLOCK**2 > 0.1 * cow_px**2
             )
-            claimed = any(
-                box_overlap(box, cow.box) > 0.4
-                if cow.step.any()
-                else box_iou(box, cow.box) > 0.4 or box_overlap(box, cow.box) > 0.8
-                for cow in self._cows
-            )
-            if sized and not claimed:
+            if sized and not any(_claims(cow, box) for cow in self._cows):
                 self._add(frame, box, cow_px, view)
                 return
 
@@ -141,29 +143,28 @@ class Herd:
         self._cows.append(Follower(next(self._numbers), frame.t_s, frame.luma, box, cow_px))
         return self._cows[-1]
 
-    def _look(self, finder: Finder, frame: Frame, view: View) -> None:
-        rate, since_s = self._camera.tracking.tokens_per_s, frame.t_s - self._scanned_s
-        if self._credit < 0:
-            return
-        if since_s >= (_SCAN_S if self._stirred else _QUIET_SCAN_S):
-            small = np.percentile(self._sizes[:, 2], 30) if len(self._sizes) else None
-            look = finder.scan(frame.luma, small and float(small))
-            # The first scan is on the house, or nothing else could be looked at for a long time.
-            self._credit += look.patches + rate * _SAVINGS_S if np.isinf(since_s) else 0
+    def _look(self, finder: Finder, frame: Frame, view: View, savings: float) -> None:
+        overdue = (frame.t_s - self._scanned_s) / (_SCAN_S if self._stirred else _QUIET_SCAN_S)
+        if overdue >= 1 and self._credit >= 0:
+            small = float(np.percentile(self._sizes[:, 2], 30)) if len(self._sizes) else None
+            look = finder.scan(frame.luma, small)
+            # The first scan is free, or nothing else could be looked at for a long time.
+            self._credit += savings if np.isinf(overdue) else -look.patches
             self._scanned_s, self._stirred = frame.t_s, False
             sizes = [(*cow.middle, cow.cow_px) for cow in look.cows if cow.sure]
             self._sizes = np.vstack([self._sizes, np.reshape(sizes, (-1, 3))])[-100:]
-        elif needy := max(self._cows, key=lambda cow: _need(cow, frame.t_s, view), default=None):
-            if not _need(needy, frame.t_s, view):
-                return
-            look = finder.close_up(frame.luma, needy.centre, needy.cow_px)
-            needy.looked_s, needy.puzzling = frame.t_s, False
-        else:
+            self._absorb(look, look.region, frame, view)
             return
-        self._credit -= look.patches
-        self._absorb(look, frame, view)
+        needs = {cow: need for cow in self._cows if (need := _need(cow, frame.t_s, view))}
+        needy = max(needs, key=needs.__getitem__, default=None)
+        # A change of posture cannot wait, so it may borrow, though not for ever from the scans.
+        if needy and self._credit >= (-savings if needs[needy] == _URGENT and overdue < 1.5 else 0):
+            look = finder.close_up(frame.luma, needy.centre, needy.cow_px)
+            self._credit -= look.patches
+            self._absorb(look, needy.box, frame, view)
+            needy.looked_s, needy.puzzling = frame.t_s, False
 
-    def _absorb(self, look: Look, frame: Frame, view: View) -> None:
+    def _absorb(self, look: Look, aim: Box, frame: Frame, view: View) -> None:
         whole = look.region == (0, 0, *view.size)
         cows = [cow for cow in self._cows if box_overlap(cow.box, look.region) > 0.3]
         fits = np.reshape(
@@ -179,20 +180,13 @@ class Herd:
             if whole or _well_inside(cow.box, look.region, view):
                 if index in pairs:
                     self._place(cow, look.cows[pairs[index]], frame, view)
-                else:
-                    cow.hits -= (
-                        1 if np.hypot(*cow.travel) < 0.5 * cow.cow_px and not cow.puzzling else 2
-                    )
-                    cow.looked_s = frame.t_s
-                    if cow.hits < 0 and not cow.step.any():
-                        self._cows.remove(cow)
+                elif not cow.outlives_miss(frame.t_s):
+                    self._cows.remove(cow)
         for index, found in enumerate(look.cows):
-            new = found.sure and index not in pairs.values()
-            if (
-                new
-                and (whole or _well_inside(found.box, look.region, view))
-                and (added := self._add(frame, found.box, found.cow_px, view))
-            ):
+            # A close-up is quicker to see a cow in clutter, so it starts one only where it was aimed.
+            aimed = whole or box_overlap(found.box, aim) > 0.3
+            new = found.sure and aimed and index not in pairs.values()
+            if new and (added := self._add(frame, found.box, found.cow_px, view)):
                 self._place(added, found, frame, view)
 
     @staticmethod
@@ -218,6 +212,19 @@ def _borrowed(cow: Follower, shift: Shift, shifts: dict[Follower, Shift]) -> boo
     )
 
 
+def _claims(cow: Follower, box: Box) -> bool:
+    """Whether motion in this box is taken to be hers: her head swings well outside her own."""
+    if cow.puzzling and not cow.step.any():  # she may have got away from her track
+        return box_iou(box, cow.box) > 0.4
+    return box_overlap(box, cow.box) > 0.35
+
+
+def _twins(a: Follower, b: Follower) -> bool:
+    """Two tracks that move as one, on what can only be one cow."""
+    near = np.hypot(*(a.centre - b.centre)) < 0.3 * a.cow_px
+    return bool(near and box_iou(a.box, b.box) > 0.45)
+
+
 def _need(cow: Follower, t_s: float, view: View) -> float:
     """How much a close-up of her would be worth."""
     if (
@@ -227,8 +234,10 @@ def _need(cow: Follower, t_s: float, view: View) -> float:
     ):
         return 0
     across, down = np.abs(cow.travel) / cow.cow_px
-    if not view.overhead and down > 0.1 and across < 0.4:  # she may have lain down or got up
-        return 3
+    if (
+        not view.overhead and down > 0.1 and across < 0.4 and t_s - cow.moved_s < 2 * _SETTLED_S
+    ):  # she may have lain down or got up
+        return _URGENT
     return 2 * (not cow.seen) or float(cow.puzzling)
 
 

@@ -18,7 +18,8 @@ from byre_shared.arrays import Array
 #: Samples along a cow, and how many of them she may go between two pictures.
 SAMPLES, _REACH = 32, 15
 #: The fee, and the most that one pixel can cost, as shares of the contrast in her box.
-_FEE, _CAP = 0.1, 0.8
+_FEE, _LEAST_FEE, _CAP = 0.15, 0.03, 0.8
+_SWEEPING = 0.3
 _NOISE = 4.0
 #: The cost of each sample by which a shift departs from the expected one, in the same shares.
 _INERTIA = 0.002
@@ -53,9 +54,11 @@ class Keyframe:
         difference = np.clip(cv2.absdiff(self._cut(luma, 0), self._patch) - _NOISE / 2, 0, cap)
         return float(np.vdot(difference, self._weights)) / cap
 
-    def shift(self, luma: Array, expected: Array) -> Shift | None:
+    def shift(self, luma: Array, expected: Array, change: float) -> Shift | None:
         """Where her body has gone, unless it stayed or the change is something else's."""
-        fee, cap = _FEE * self._contrast, _CAP * self._contrast
+        # Where much has changed, it is more than a head, and what did not change is likely rails.
+        calm = max(1 - change / _SWEEPING, 0)
+        fee, cap = (_LEAST_FEE + calm * _FEE) * self._contrast, _CAP * self._contrast
         after = self._cut(luma, _REACH)
         costs = _costs(self._patch, self._weights, after, fee, cap)
         x, y = np.arange(-_REACH, _REACH + 1) - expected[:, None] / self._px
@@ -72,7 +75,7 @@ class Keyframe:
         total, third = float(gain.sum()) + 1e-6, len(gain) // 3
         explained = total / (float(np.vdot(stayed, self._weights)) + 1e-6)
         ends = min(gain[:third].sum(), gain[-third:].sum()) / total
-        lenience = _UNDER_WAY if expected.any() else 1
+        lenience = _UNDER_WAY + (1 - _UNDER_WAY) * calm * (not expected.any())
         if explained < _EXPLAINED * lenience or ends < _BOTH_ENDS * lenience:
             return None
         across = vertex(*(-costs[row, column - 1 : column + 2]).tolist())

@@ -35,7 +35,7 @@ class Steady(Bacf):
 
     def _check(self, luma: Array) -> None:
         change, self._unchecked_s = self._key.change(luma), 0.0
-        shift = self._key.shift(luma, self._pace) if change > STIRRED else None
+        shift = self._key.shift(luma, self._pace, change) if change > STIRRED else None
         self._pace = shift.by if shift else np.zeros(2)
         if shift:
             followed = self.centre - self._key_centre
