@@ -73,9 +73,8 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
-                request = SimpleNamespace(
-                    path=self.path, headers=dict(self.headers), body=body, json=json.loads(body)
-                )
+                request = SimpleNamespace(path=self.path, headers=dict(self.headers), body=body)
+                request.json = json.loads(body) if body.startswith(b"{") else None
                 receiver.requests.append(request)
                 status, headers = receiver.answer(request)
                 self.send_response(status)
@@ -129,8 +128,8 @@ class Farm:
         return TestClient(self.app, base_url="http://testserver/api/v1", headers=headers)
 
     def token(self, role, *barns):
-        with self.site.write() as context:
-            return tokens.create(context.session, "test", role, barns, self.now_s)[1]
+        with self.site.database.write() as session:
+            return tokens.create(session, "test", role, barns, self.now_s)[1]
 
     def take(self, *messages):
         take_in(self.site, messages)

@@ -60,6 +60,7 @@ def test_filters(farm):
         assert [e["id"] for e in farm.get("/events", **query)["items"]] == [e.id for e in expected]
     assert [heat["barn"] for heat in farm.heats(state="in_heat")] == ["home"]
     assert farm.get("/summary")["to_review"] == 1
+    assert 'byre_mounts_24h{barn="home"} 1' in farm.api.get("http://testserver/metrics").text
 
 
 def test_a_clip_link_needs_no_login_serves_ranges_and_expires(farm):

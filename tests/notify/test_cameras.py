@@ -43,6 +43,9 @@ def test_a_barn_gone_silent_is_one_message_unless_notify_was_the_one_away(farm, 
     farm.watch(after_s=HOUR)
     assert not receiver.requests
     farm.watch(after_s=120, listening_since_s=NOON + HOUR)
+    metrics = farm.api.get("http://testserver/metrics").text
+    assert 'byre_barn_silent_seconds{barn="home"} 3720' in metrics
+    assert 'byre_camera_watching{barn="away",camera="north"} 0' in metrics
     (told,) = receiver.got("/person")
     assert [line.split(" (")[0] for line in told["message"].splitlines()] == [
         "Camera north is offline",

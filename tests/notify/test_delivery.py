@@ -208,6 +208,16 @@ def test_email_arrives_with_its_clip_and_a_cows_name_stays_text(farm):
     assert "<img" not in html
 
 
+def test_ntfy_is_sent_the_clip_and_without_it_if_that_is_refused(farm, receiver):
+    farm.configure({"notify": f"ntfy://{receiver.address}/barn?mode=private"})
+    receiver.answer = lambda request: (413 if request.body == CLIP else 200, {})
+    farm.sees(NOON)
+    farm.wait_until(NOON + DAY)
+    *refused, last = receiver.requests
+    assert [request.body for request in refused] == [CLIP] * 3
+    assert (last.json["topic"], last.json["title"]) == ("barn", "Possible heat in heifers (home)")
+
+
 def test_mqtt_arrives_at_a_real_broker(farm, tmp_path):
     port, heard, subscribed = free_port(), [], threading.Event()
     (tmp_path / "broker.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")

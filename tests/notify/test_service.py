@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -33,13 +34,17 @@ def test_a_mount_goes_from_the_stream_to_a_signed_webhook_through_two_replicas(
     farm, settings, events_redis, receiver, monkeypatch
 ):
     monkeypatch.setenv("BYRE_WEBHOOK_URLS", json.dumps([f"http://{receiver.address}/hook"]))
-    event, other_port = mount(time.time() - 6), free_port()
+    event, other_port, worker_port = mount(time.time() - 6), free_port(), free_port()
     with ExitStack() as stack:
         first = stack.enter_context(process(SERVICE))
-        stack.enter_context(process(WORKER, BYRE_PORT=str(free_port())))
+        stack.enter_context(process(WORKER, BYRE_PORT=str(worker_port)))
         wait_for(lambda: listening(settings.port))
         stack.enter_context(process(SERVICE, BYRE_PORT=str(other_port)))
-        # A message that is not for notify, and a broken one, must not hold up the mount.
+        wait_for(lambda: listening(other_port) and listening(worker_port))
+        worker = f"http://127.0.0.1:{worker_port}/metrics"
+        wait_for(lambda: re.search(r'outcome="done".* [1-9]', httpx.get(worker).text))
+        settings.config_path.write_text("barns: [half an edit")
+        # Neither that, nor broken messages, nor one that is not for notify, holds up the mount.
         events_redis.xadd(streams.MOUNTS.key, {streams.BODY: b"rubbish"})
         streams.publish(events_redis, [Tick(1.0), mount(float("nan")), event, event])
 
@@ -53,14 +58,23 @@ def test_a_mount_goes_from_the_stream_to_a_signed_webhook_through_two_replicas(
         assert httpx.get(body["data"]["clip_url"]).content == CLIP
         assert receiver.types() == ["event.created", "heat.created", "clip.ready"]
 
+        farm.configure()
         token = settings.data_dir / "api-token"
         assert token.stat().st_mode & 0o077 == 0
         headers = {"Authorization": f"Bearer {token.read_text().strip()}"}
         with httpx.Client(base_url=f"http://127.0.0.1:{other_port}", headers=headers) as api:
-            wait_for(lambda: listening(other_port))
             assert [each["id"] for each in api.get("/api/v1/events").json()["items"]] == [event.id]
             assert api.get("/healthz").status_code == api.get("/readyz").status_code == 200
         url = f"http://127.0.0.1:{settings.port}/api/v1/feed"
+        viewer = {"Authorization": f"Bearer {farm.token('viewer', 'home')}"}
+        with httpx.stream("GET", url, headers=viewer, timeout=60) as feed:
+            lines = (line for line in feed.iter_lines() if line.startswith("data:"))
+            assert "feed.ready" in next(lines)
+            later = mount(time.time() + 10)
+            streams.publish(events_redis, [mount(time.time(), barn="away"), later])
+            assert later.id in next(lines)
+            farm.api.delete(f"/tokens/{farm.get('/tokens')['items'][0]['id']}")
+            assert "away" not in "".join(lines)  # and the feed ends
         with httpx.stream("GET", url, headers=headers, timeout=60) as feed:
             first.terminate()
             assert b"feed.ready" in feed.read()

@@ -63,6 +63,15 @@ def test_short_of_room_the_oldest_unconfirmed_clips_go_first(farm, limits, expec
     assert kept(farm, events) == expected
 
 
+def test_people_hear_once_a_day_of_a_disk_that_no_clip_can_clear(farm, receiver):
+    farm.configure(receiver.person(barns=["home"]), retention={"free_gb": 1e9})
+    for after_s in (0, HOUR, DAY):
+        farm.now_s += after_s
+        chores.tidy(farm.site)
+        farm.send()
+    assert ["Free some space" in told["message"] for told in receiver.got("/person")] == [True] * 2
+
+
 def test_old_and_surplus_routine_events_go_and_mounts_never(farm):
     farm.configure(retention={"routine_events": 5})
     old_mount = mount(NOON - 900 * DAY)

@@ -17,9 +17,9 @@ TIDY_EVERY_S = 60
 _SETTLE_S = 300
 
 
-def call_worker(site: Site, redis: Redis) -> None:
+def call_worker(site: Site, redis: Redis, *, anyway: bool = False) -> None:
     """The outbox is the record, so a job that Redis or a killed worker lost is asked for again."""
-    if delivery.anything_due(site) and jobs.queue_of(redis, "deliver").is_empty():
+    if (anyway or delivery.anything_due(site)) and jobs.queue_of(redis, "deliver").is_empty():
         jobs.enqueue(redis, DELIVER)
 
 

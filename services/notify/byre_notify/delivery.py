@@ -97,6 +97,8 @@ def _attempt(site: Site, row: DeliveryRow) -> None:
         current = context.session.get(DeliveryRow, row.seq)
         if current is not None and current.attempts == row.attempts:
             _record(context, current, outcome)
+            if current.state == "failed":
+                DELIVERIES.labels(channel, "abandoned").inc()
 
 
 def _secret(site: Site, recipient: Recipient) -> str:

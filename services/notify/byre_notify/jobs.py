@@ -1,15 +1,21 @@
 """The job of the `deliver` worker."""
 
+from contextlib import suppress
 from functools import cache
 
+from byre_notify.channels import check_channels
 from byre_notify.delivery import drain
 from byre_notify.site import Site
+from byre_shared.errors import InputError
 from byre_shared.settings import load_settings
 
 
 @cache
 def _site() -> Site:
-    return Site(load_settings())
+    site = Site(load_settings())
+    with suppress(InputError):  # each delivery reports its own fault; this only loads Apprise
+        check_channels(site.config.alerts)
+    return site
 
 
 def deliver() -> None:

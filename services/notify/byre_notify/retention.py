@@ -1,13 +1,18 @@
 """Deletes what is old, or too much. It starts from rows, so a clip that none names is safe."""
 
+import logging
+import math
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, delete, exists, func, inspect, select, tuple_
 
+from byre_notify.context import pens_of
+from byre_notify.database import take_turn
 from byre_notify.grouping import DAY_S
 from byre_notify.metrics import CLIPS_DELETED
+from byre_notify.outbox import About, tell
 from byre_notify.site import Site
 from byre_notify.tables import (
     Base,
@@ -20,6 +25,8 @@ from byre_notify.tables import (
     SpanRow,
 )
 from byre_shared.store import clip_key, snapshot_key
+
+_log = logging.getLogger(__name__)
 
 _GB = 10**9
 #: Rows a transaction, so that a mount never waits long behind it.
@@ -53,17 +60,20 @@ def measure_clips(site: Site) -> None:
         session.add_all(clips)
 
 
+def _free_bytes(site: Site) -> float:
+    folder = Path(site.settings.store_url or site.settings.data_dir)
+    return shutil.disk_usage(folder).free if folder.is_dir() else math.inf
+
+
 def _excess_bytes(site: Site) -> float:
-    limits, settings = site.config.retention, site.settings
+    limits = site.config.retention
     allowed = limits.clip_gb * _GB
     with site.database.read() as session:
         total = select(func.sum(ClipRow.size_bytes)).filter_by(state="ready")
         used = float(session.scalar(total) or 0)
         if used > allowed:  # only then is the slower sum worth its time
             used = float(session.scalar(total.where(~_confirmed())) or 0)
-    folder = Path(settings.store_url or settings.data_dir)
-    lacking = limits.free_gb * _GB - shutil.disk_usage(folder).free if folder.is_dir() else 0
-    return max(used - allowed, lacking)
+    return max(used - allowed, limits.free_gb * _GB - _free_bytes(site))
 
 
 def _delete_clips(site: Site, clips: Sequence[ClipRow]) -> None:
@@ -93,6 +103,20 @@ def make_room(site: Site) -> None:
             excess -= clip.size_bytes or 0
     if going:
         _delete_clips(site, going)
+    elif (free := _free_bytes(site)) < site.config.retention.free_gb * _GB / 2:
+        _warn_of_disk(site, free)
+
+
+def _warn_of_disk(site: Site, free_bytes: float) -> None:
+    """While there is still room to do so."""
+    line = f"Byre's disk has {free_bytes / _GB:.1f} GB left, and no old clip can go. "
+    line += "Free some space: on a full disk, alerts stop."
+    with site.write() as context:
+        if take_turn(context.session, "disk", context.now_s, DAY_S):
+            _log.warning(line)
+            for barn in context.config.barns:
+                pens = [pen for camera in barn.cameras for pen in pens_of(camera)]
+                tell(context, About("camera", barn.id, pens), line)
 
 
 def trim_clips(site: Site) -> None:

@@ -81,6 +81,8 @@ def serve(site: Site, stop: threading.Event) -> None:
 
     def tidy() -> None:
         chores.tidy(site)
+        # An idle job has the worker load its code, and the config while that is still sound.
+        chores.call_worker(site, redis, anyway=True)
 
     app = create_app(site, first_token(settings), redis, stop)
     # No access log: a signed link would be written to it.

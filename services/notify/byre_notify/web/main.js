@@ -35,7 +35,7 @@ function signInPage(problem) {
     problem && h("p.warning", { role: "alert" }, problem),
     field("Token", input),
     h("button.primary", {}, "Sign in"),
-    soft("Byre prints it when it starts. This device will remember it."));
+    soft("When Byre starts, it says where to find it. This device will remember it."));
 }
 
 function drawFrame(current) {
