@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -30,8 +31,15 @@ def install_chromium() -> None:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
+def usable(name: str) -> bool:
+    if name == "redis-server" and shutil.which(name):
+        version = subprocess.run([name, "--version"], capture_output=True, text=True, check=False)
+        return not re.search(r" v=[0-6]\.", version.stdout)
+    return bool(shutil.which(name))
+
+
 def main() -> None:
-    missing = [name for name in sys.argv[1:] if not shutil.which(name)]
+    missing = [name for name in sys.argv[1:] if not usable(name)]
     if servers := [name for name in missing if name in VERSIONS]:
         print(f"Installing {', '.join(servers)} from conda-forge", flush=True)
         asyncio.run(from_conda_forge(servers))

@@ -29,15 +29,10 @@ from byre_shared.settings import Settings
 from byre_shared.streams import connect
 
 _BYRE = (sys.executable, "-P", "-m", "byre_cli")
-_PROCESSES = {
-    "notify": ("serve", "notify"),
-    "classify": ("serve", "classify"),
-    "mhi": ("serve", "mhi"),
-    "ingest": ("serve", "ingest"),
-    "clip": ("worker", "clip"),
-    "deliver": ("worker", "deliver"),
-    "train": ("worker", "train"),
-}
+#: The first of each listens on the port that the user chose.
+_WHOLE = ("notify", "classify", "mhi", "ingest", "clip", "deliver", "train")
+_REMOTE_BARN = ("relay", "classify", "mhi", "ingest", "clip")
+_WORKERS = ("clip", "deliver", "train")
 
 
 def run_box(settings: Settings) -> None:
@@ -45,7 +40,11 @@ def run_box(settings: Settings) -> None:
     with ExitStack() as stack:
         _claim_data_dir(settings, stack)
         _check_port(settings)
-        if not settings.config:
+        if settings.hub_url:
+            from byre_notify.relay.mirror import start_empty
+
+            start_empty(settings)
+        elif not settings.config:
             _list_in_own_config(settings)
         config = LiveConfig(settings).current()
         _check_files(config)
@@ -115,7 +114,7 @@ def _list_in_own_config(settings: Settings) -> None:
 
 def _check_files(config: Config) -> None:
     """A camera may come back, but a bad file won't: with nothing else to watch, give up."""
-    urls = [camera.url.get_secret_value() for _, camera in config.cameras() if camera.url]
+    urls = [camera.url.get_secret_value() for _, camera in config.local_cameras() if camera.url]
     faults = []
     for path in (Path(url) for url in urls if "://" not in url):
         from byre_ingest.recording import Recording
@@ -163,12 +162,13 @@ def _start_services(
     settings: Settings, env: dict[str, str], services: list[Child]
 ) -> dict[str, tuple[str, int]]:
     """Returns where each serves its health and metrics."""
+    names = _REMOTE_BARN if settings.hub_url else _WHOLE
     with ExitStack() as held:
-        free = (held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in _PROCESSES)
-        addresses = {name: s.getsockname() for name, s in zip(_PROCESSES, free, strict=True)}
-    addresses["notify"] = settings.host, settings.port
-    for name, words in _PROCESSES.items():
-        host, port = addresses[name]
+        free = (held.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in names)
+        addresses = {name: s.getsockname() for name, s in zip(names, free, strict=True)}
+    addresses[names[0]] = settings.host, settings.port
+    for name, (host, port) in addresses.items():
+        words = "worker" if name in _WORKERS else "serve", name
         own = {"BYRE_HOST": host, "BYRE_PORT": str(port)}
         own["BYRE_REPLICA"] = settings.replica or f"{socket.gethostname()}-{settings.port}"
         services.append(Child(name, [*_BYRE, *words], env | own))
@@ -182,7 +182,10 @@ def _start_services(
 
 def _answers(url: SecretStr) -> bool:
     with suppress(RedisError), connect(url) as redis:
-        return bool(redis.ping())
+        version = str(redis.info("server")["redis_version"])
+        if int(version.partition(".")[0]) < 7:
+            raise InputError(f"Byre needs Redis 7 or later, and this is {version}")
+        return redis.ping()
     return False
 
 
@@ -213,6 +216,9 @@ def _wait_until(ready: Callable[[], bool], children: list[Child], stop: threadin
 
 
 def _greet(settings: Settings, config: Config) -> None:
+    if settings.hub_url:
+        typer.echo("\nByre is up, and takes its cameras from the hub. Ctrl-C stops it.\n")
+        return
     host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
     base = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
     cameras = ", ".join(camera.id for _, camera in config.cameras())

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from byre_cli.options import JsonOption
 from byre_shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def probe(
     password: Annotated[
         str | None, typer.Option(envvar="BYRE_CAMERA_PASSWORD", help="As it is, not encoded.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object a stream.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Try a camera or a file, and say what it sends or why it fails."""
     import msgspec
@@ -69,9 +70,11 @@ def check(
         # Files cost nothing to try, so they always are.
         trials = [
             pool.submit(_probe, camera)
-            if camera.url and (connect or "://" not in camera.url.get_secret_value())
+            if camera.url
+            and not barn.remote
+            and (connect or "://" not in camera.url.get_secret_value())
             else None
-            for _, camera in cameras
+            for barn, camera in cameras
         ]
         for (barn, camera), trial in zip(cameras, trials, strict=True):
             pens = ", ".join(pen.id for pen in camera.scene.pens) or "the whole picture"

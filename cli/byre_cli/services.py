@@ -1,6 +1,6 @@
 """Puts each service together. Each imports only its own libraries, to keep its memory small."""
 
-from typing import Literal
+from prometheus_client import REGISTRY
 
 from byre_shared.config import Camera
 from byre_shared.runner.process import start_logging, stop_on_signal
@@ -9,12 +9,10 @@ from byre_shared.settings import Settings
 from byre_shared.stage import Stage
 
 
-def run_service(name: Literal["ingest", "mhi", "classify", "notify"], settings: Settings) -> None:
+def run_service(name: str, settings: Settings) -> None:
     start_logging(name)
-    if name == "notify":
-        from byre_notify.service import run
-
-        run(settings)
+    if name in ("notify", "relay"):
+        _outward(name, settings)
         return
     stop = stop_on_signal()
     if name == "ingest":
@@ -23,6 +21,18 @@ def run_service(name: Literal["ingest", "mhi", "classify", "notify"], settings: 
         IngestService(settings).run(stop)
     else:
         (_mhi if name == "mhi" else _classify)(settings).run(stop)
+
+
+def _outward(name: str, settings: Settings) -> None:
+    """A site has either notify or a relay, which therefore reports on the site as a whole."""
+    from byre_shared.site_state import SiteState
+
+    REGISTRY.register(SiteState(settings))
+    if name == "notify":
+        from byre_notify.service import run
+    else:
+        from byre_notify.relay.service import run
+    run(settings)
 
 
 def _mhi(settings: Settings) -> StageService:
@@ -35,10 +45,18 @@ def _mhi(settings: Settings) -> StageService:
 
 
 def _classify(settings: Settings) -> StageService:
+    from byre_classify.learning import lesson_source
     from byre_classify.stage import open_stage
+    from byre_shared.model_store import ModelStore
+    from byre_shared.store import Store
+
+    store = Store(settings)
 
     def open_for(barn: str, camera: Camera) -> Stage:
-        return open_stage(barn, camera, motion_only=settings.motion_only, weights=settings.weights)
+        lesson = lesson_source(ModelStore(store, barn, camera.id))
+        return open_stage(
+            barn, camera, motion_only=settings.motion_only, weights=settings.weights, lesson=lesson
+        )
 
     service = StageService(settings, "classify", open_for)
     if not settings.motion_only:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from byre_cli.options import JsonOption, WeightsOption
 from byre_shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -63,9 +64,7 @@ def up(
         list[str] | None, typer.Option(metavar="APPRISE_URL", help="Tell a person of each alert.")
     ] = None,
     motion_only: _MotionOnly = False,
-    weights: Annotated[
-        Path | None, typer.Option(help="A folder with the network's weights, for offline use.")
-    ] = None,
+    weights: WeightsOption = None,
 ) -> None:
     """Run the whole system on this machine, until Ctrl-C."""
     if not (config or sources or os.environ.get("BYRE_CONFIG")) and Path("byre.yaml").exists():
@@ -88,7 +87,7 @@ def up(
 
 @app.command()
 def serve(
-    service: Literal["ingest", "mhi", "classify", "notify"],
+    service: Literal["ingest", "mhi", "classify", "notify", "relay"],
     config: _Config = None,
     port: _Port = None,
     host: _Host = None,
@@ -140,7 +139,7 @@ def dead_letters(
         list[str] | None, typer.Option(metavar="ID", help="Send this one again, or `all`.")
     ] = None,
     data_dir: _DataDir = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one object a line.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List the messages that failed their reader, or send them again."""
     redis = _running_redis(_settings(data_dir=data_dir))

@@ -71,6 +71,8 @@ def work(settings: Settings, role: Role, *, burst: bool = False) -> None:
             finally:
                 JOBS.labels(role, outcome).inc()
 
+    for outcome in ("done", "failed"):
+        JOBS.labels(role, outcome)
     if role != "train":  # which is rare, large, and in no hurry
         for function in ALLOWED[role]:
             import_attribute(function)

@@ -33,6 +33,9 @@ class Settings(BaseSettings):
     replica: str | None = None
     #: A replica that is silent for this long loses its work to the others.
     lease_s: float = Field(10.0, ge=1)
+    #: At a remote barn: the hub that its relay reports to, and the barn's token there.
+    hub_url: str | None = None
+    hub_token: SecretStr | None = None
     #: Cameras and recipients from the command line of `byre up`, besides those in the config.
     sources: tuple[SecretStr, ...] = ()
     webhook_urls: tuple[SecretStr, ...] = ()

@@ -1,4 +1,5 @@
 import msgspec
+from pydantic import SecretStr
 
 from byre_shared import streams
 from byre_shared.messages import CameraStatus
@@ -7,7 +8,7 @@ from byre_shared.runner.consumer import Consumer
 from byre_shared.runner.dead_letters import MOST_DELIVERIES, dead_letters, replay
 from byre_shared.runner.group import Group
 from tests.runner.samples import mount
-from tests.servers import messages_on, running, wait_for
+from tests.servers import RedisServer, messages_on, running, wait_for
 
 
 def notify(settings, handle):
@@ -72,4 +73,16 @@ def test_a_dead_replicas_work_is_reclaimed_and_shed_entries_are_forgotten(settin
     batches = []
     with notify(settings, batches.append):
         wait_for(lambda: not any(events_redis.xpending(key, "notify")["pending"] for key in keys))
+    assert batches == [[mount()]]
+
+
+def test_a_full_server_is_still_drained(settings):
+    batches = []
+    with RedisServer() as full:
+        Group(full.client, "notify", "earlier").read([s.key for s in streams.TO_NOTIFY], 1)
+        streams.publish(full.client, [mount()])
+        full.client.config_set("maxmemory", 1)
+        there = settings.model_copy(update={"events_redis_url": SecretStr(full.url)})
+        with notify(there, batches.append):
+            wait_for(lambda: drained(full.client))
     assert batches == [[mount()]]

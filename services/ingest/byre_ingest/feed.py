@@ -26,6 +26,7 @@ from byre_shared.runner.sender import Sender
 from byre_shared.streams import CameraKey, frames
 
 _log = logging.getLogger(__name__)
+_DROPPED = DROPPED.labels("ingest")
 
 _FIRST_RETRY_S = 1.0
 _LONGEST_RETRY_S = 30.0
@@ -153,9 +154,7 @@ def _shed(burst: Burst, camera: Camera) -> list[Timed]:
     """Only from the last keyframe on, so that an overloaded box stays in the present."""
     items = burst.items
     last = max((n for n, item in enumerate(items) if item.packet.is_keyframe), default=-1)
-    DROPPED.labels("ingest").inc(
-        round(max(items[last].t_s - items[0].t_s, 0) * camera.analysis.fps)
-    )
+    _DROPPED.inc(round(max(items[last].t_s - items[0].t_s, 0) * camera.analysis.fps))
     return items[last:]
 
 

@@ -20,3 +20,6 @@ class Config(Section):
 
     def cameras(self) -> list[tuple[Barn, Camera]]:
         return [(barn, camera) for barn in self.barns for camera in barn.cameras]
+
+    def local_cameras(self) -> list[tuple[Barn, Camera]]:
+        return [(barn, camera) for barn, camera in self.cameras() if not barn.remote]

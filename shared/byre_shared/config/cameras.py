@@ -60,6 +60,8 @@ class Camera(Section):
 class Barn(Section):
     id: Id
     timezone: str = "UTC"
+    remote: bool = False
+    """A box of its own watches its cameras, and reports through a relay."""
     cameras: Annotated[tuple[Camera, ...], AfterValidator(distinct_ids)] = ()
 
     @field_validator("timezone")

@@ -17,7 +17,7 @@ _log = logging.getLogger(__name__)
 MOST_DELIVERIES = 8
 #: The field that marks an entry as a second try, out of its turn.
 REPLAYED = b"replayed"
-_PREFIX = "byre:dead:"
+PREFIX = "byre:dead:"
 _LIMIT = 1000
 
 
@@ -44,13 +44,13 @@ def bury(redis: Redis, reader: str, entry: Entry, error: Exception | None = None
     fields = {b"stream": entry.stream.encode(), b"error": reason.encode(), BODY: body}
     with redis.pipeline() as pipeline:
         # Each kind has a stream of its own, so that no flood pushes a mount out.
-        add(pipeline, Stream(_PREFIX + kind, None if kind == "mounts" else _LIMIT), fields)
+        add(pipeline, Stream(PREFIX + kind, None if kind == "mounts" else _LIMIT), fields)
         pipeline.execute()
     DEAD_LETTERS.labels(reader).inc()
 
 
 def dead_letters(redis: Any) -> Iterator[DeadLetter]:
-    for key in sorted(redis.scan_iter(f"{_PREFIX}*")):
+    for key in sorted(redis.scan_iter(f"{PREFIX}*")):
         for id_, fields in redis.xrange(key):
             stream, error = fields[b"stream"].decode(), fields[b"error"].decode()
             yield DeadLetter(id_.decode(), stream, error, fields[BODY])
@@ -61,5 +61,5 @@ def replay(redis: Redis, letter: DeadLetter) -> None:
     with redis.pipeline() as pipeline:
         if letter.body:
             add(pipeline, Stream(letter.stream), {BODY: letter.body, REPLAYED: b"1"})
-        pipeline.xdel(_PREFIX + letter.stream.split(":")[1], letter.id)
+        pipeline.xdel(PREFIX + letter.stream.split(":")[1], letter.id)
         pipeline.execute()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from redis import Redis, ResponseError
 
-from byre_shared.metrics import STREAM_LAG_SECONDS
+from byre_shared.metrics import DEAD_LETTERS, DROPPED, STREAM_LAG_SECONDS
 from byre_shared.settings import Settings
 
 _BLOCK_MS = 500
@@ -34,6 +34,9 @@ class Group:
         self._redis: Any = redis
         self.name = name
         self._consumer = consumer
+        # Prometheus sees a counter's first step only if it has seen it at zero.
+        DEAD_LETTERS.labels(name)
+        DROPPED.labels(name)
 
     def read(self, streams: Sequence[str], count: int) -> list[list[Entry]]:
         """Up to `count` new entries of each stream, in one call that waits briefly for any."""
@@ -81,13 +84,19 @@ class Group:
             self._redis.xclaim(stream, self.name, self._consumer, 0, ids, retrycount=1, justid=True)
 
     def acknowledge(self, entries: Iterable[Entry]) -> None:
-        with self._redis.pipeline() as pipeline:
+        # No transaction, which a full server may refuse. `claim` forgets what is half done.
+        with self._redis.pipeline(transaction=False) as pipeline:
             for stream, ids in _by_stream(entries).items():
-                pipeline.xack(stream, self.name, *ids).xdel(stream, *ids)
+                pipeline.xdel(stream, *ids).xack(stream, self.name, *ids)
             pipeline.execute()
 
     def _create(self, streams: Iterable[str]) -> None:
         for stream in streams:
+            # A full server refuses to create even what exists, and must still be drained.
+            if self._redis.exists(stream) and any(
+                group["name"] == self.name.encode() for group in self._redis.xinfo_groups(stream)
+            ):
+                continue
             try:
                 self._redis.xgroup_create(stream, self.name, "0", mkstream=True)
             except ResponseError as error:

@@ -75,7 +75,7 @@ class LeasedService(ABC):
     def _sync(self) -> None:
         """Renew the leases, and follow them and the config."""
         config = self._config.current()
-        cameras = {CameraKey(barn.id, camera.id): camera for barn, camera in config.cameras()}
+        cameras = {CameraKey(barn.id, camera.id): camera for barn, camera in config.local_cameras()}
         self.health.note("config", self._config.error)
         held = self._leases.renew(cameras)
         self._followed = config
