@@ -19,15 +19,14 @@ _LONGEST_S, _AFTER_S = 10.0, 2.0
 _IN_SIGHT = 0.25
 
 
-def write_clips(folder: Path, seed: int, view: ViewKind = "side") -> Iterator[str]:
-    """Writes each clip in OTB's layout, and yields its name."""
+def write_clips(folder: Path, seed: int, view: ViewKind = "side") -> None:
+    """In OTB's layout."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is in use: name a new or empty folder")
     seeds = count(seed * 10_000)
     for action, number in PROPORTIONS.items():
         for index in range(1, number + 1):
             write_clip(folder / f"{action}-{index:02}", action, seeds, view)
-            yield f"{action}-{index:02}"
 
 
 def write_clip(folder: Path, action: str, seeds: Iterator[int], view: ViewKind = "side") -> None:

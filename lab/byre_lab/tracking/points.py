@@ -33,28 +33,29 @@ class Still:
         """The file's name without its number."""
         return re.sub(r"[\d\W_]+$", "", self.path.stem) or self.path.parent.name
 
-    def marked(self, scene: Scene | None) -> tuple[Marked, float]:
-        """As it is, or as live analysis sees it; and the pixels that a source pixel becomes."""
-        luma, points = read_grey(self.path), self.marks[:, :2]
+    def marked(self, scene: Scene | None, cow_px: float | None = None) -> tuple[Marked, Array]:
+        """As it is, or as live analysis sees it; and each cow's length there, where known."""
+        luma, points, lying = read_grey(self.path), self.marks[:, :2], self.marks[:, 2]
+        lengths = np.full(len(points), cow_px) if cow_px else self.marks[:, 3]
         height, width = luma.shape
         if (points < -1).any() or (points > (width + 1, height + 1)).any():
             raise InputError(f"{self.path}: a mark lies outside the picture of {width}×{height}")
         if scene is None:
-            return Marked(luma, points, self.marks[:, 2]), 1.0
+            return Marked(luma, points, lying), lengths
         view = view_of(scene, (width, height))
-        points = view.from_source(points)
-        inside = ((points >= 0) & (points < view.size)).all(1)
-        across = view.to_source(np.divide(view.size, 2) + np.array([[0, 0], [1, 0]]))
-        scale = 1 / float(np.linalg.norm(across[1] - across[0]))
-        return Marked(view.apply(luma), points[inside], self.marks[inside, 2]), scale
+        seen = view.from_source(points)
+        lengths = lengths * np.hypot(*(view.from_source(points + np.sqrt(0.5)) - seen).T)
+        inside = ((seen >= 0) & (seen < view.size)).all(1)
+        return Marked(view.apply(luma), seen[inside], lying[inside]), lengths[inside]
 
 
 @contextmanager
-def opened(source: Path, pattern: str = "*") -> Iterator[list[Still]]:
+def opened(source: Path, pattern: str = "*", without: str | None = None) -> Iterator[list[Still]]:
     """The marked pictures of a folder or a zip file whose names match."""
     with TemporaryDirectory() as scratch:
         folder = source if source.is_dir() else _unzipped(source, Path(scratch))
         stills = [still for still in read_stills(folder) if still.path.match(pattern)]
+        stills = [still for still in stills if not (without and still.path.match(without))]
         if not stills:
             raise InputError(f"{source}: no marked picture is named like {pattern}")
         yield stills
@@ -99,7 +100,7 @@ def read_stills(folder: Path) -> list[Still]:
     return [Still(path, np.reshape(cows, (-1, 4))) for path, cows in sorted(marks.items())]
 
 
-def yolo_boxes(picture: Path) -> Array:
+def yolo_boxes(picture: Path, kind: int | None = None) -> Array:
     """(boxes, 4) centres and sizes as shares of the picture, from the text file beside it."""
     path, boxes = picture.with_suffix(".txt"), []
     for number, line in enumerate(read_lines(path) if path.is_file() else [], 1):
@@ -107,6 +108,8 @@ def yolo_boxes(picture: Path) -> Array:
             values = np.array(line.split()[1:], float).reshape(-1, 2)
         except ValueError:
             raise InputError(f"{path}, line {number}: need a class, then x, y, w, h") from None
+        if kind is not None and line.split()[:1] != [str(kind)]:
+            continue
         if len(values) == 2:
             boxes.append(values.ravel())
         elif len(values) > 2:  # a polygon

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from byre_lab.table import as_name
-from byre_shared.arrays import Array, Box
+from byre_shared.arrays import Array, Box, Size
 from byre_shared.errors import InputError
 from byre_shared.messages import Action
 
@@ -28,6 +28,7 @@ class Sequence:
     name: str
     files: list[Path]
     boxes: Array  # (frames, 4) x1, y1, x2, y2; NaN where the target is absent
+    size: Size
     fps: float
     attributes: frozenset[str]
     action: Action | None
@@ -115,6 +116,7 @@ def _sequence(truth: Path) -> Sequence:
         folder.resolve().name + "".join(truth.suffixes[:-1]),
         files,
         boxes,
+        (width, height),
         fps_of(folder),
         _attributes(folder),
         cast(Action | None, action),

@@ -16,7 +16,7 @@ from byre_shared.arrays import Array
 from byre_shared.backbone import Backbone
 from byre_shared.errors import InputError
 
-MOST_PICTURES = 30
+_MOST_PICTURES = 30
 _FEWEST_COWS = 6
 #: Pictures that are fitted on, counting each snapshot's altered copies.
 _VIEWS = 18
@@ -48,10 +48,14 @@ def restyle(luma: Array, rng: np.random.Generator) -> Array:
     return cv2.GaussianBlur(cv2.LUT(luma, curve.astype(np.uint8)), (0, 0), rng.uniform(0.3, 1.5))
 
 
+def check_count(pictures: int) -> None:
+    if not 2 <= pictures <= _MOST_PICTURES:
+        raise InputError(f"need 2 to {_MOST_PICTURES} marked pictures, not {pictures}")
+
+
 def fit_to_camera(snapshots: Sequence[Marked], backbone: Backbone) -> Probe:
     """Learns where this camera's cows have their middles. Boxes stay the shipped probe's."""
-    if not 2 <= len(snapshots) <= MOST_PICTURES:
-        raise InputError(f"need 2 to {MOST_PICTURES} marked pictures, not {len(snapshots)}")
+    check_count(len(snapshots))
     if sum(len(s.points) for s in snapshots) < _FEWEST_COWS:
         raise InputError(f"need {_FEWEST_COWS} marked cows or more, in all")
     if np.ptp([s.luma.shape[1] / s.luma.shape[0] for s in snapshots]) > 0.02:
