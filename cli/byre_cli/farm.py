@@ -79,7 +79,7 @@ def migrate(data_dir: _DataDir = None, config: _Config = None) -> None:
 @token_app.command("create")
 def create_token(
     name: Annotated[str, typer.Argument(help="Whose it is.")],
-    role: Literal["viewer", "farmer", "admin"] = "farmer",
+    role: Literal["viewer", "farmer", "admin", "relay"] = "farmer",
     barn: Annotated[list[str] | None, typer.Option(help="Only these barns.")] = None,
     data_dir: _DataDir = None,
     config: _Config = None,

@@ -44,6 +44,15 @@ class ModelStore:
                 self._store.delete(f"{self._folder}/{old.id}.model")
         return name
 
+    def adopt(self, name: str, model: bytes | None) -> None:
+        """Mirrors another store's current version, or with None the shipped model, and no other."""
+        before, name = self.current_id(), SHIPPED if model is None else name
+        if model is not None:
+            self._store.put(f"{self._folder}/{name}.model", model)
+        self._use(name)
+        if before != name:
+            self._store.delete(f"{self._folder}/{before}.model")
+
     def current_id(self) -> str:
         """One small read, so it can be polled."""
         found = self._store.get(f"{self._folder}/current")

@@ -226,11 +226,13 @@ def test_no_token_gets_nothing_and_one_barn_nothing_of_another(farm, stocked):
     routes = every_route(farm, stocked)
     assert len(routes) >= 40
     neighbour, viewer = farm.client(farm.token("admin", "away")), farm.client(farm.token("viewer"))
+    relay = farm.client(farm.token("relay", "home"))
     farmer, before = farm.client(farm.token("farmer")), everything(farm)
     secrets = ["home", "heifers", "frozen", *(v for k, v in stocked.items() if k.endswith("_id"))]
     for route in routes:
         for token in (None, "wrong"):
             assert farm.client(token).request(**route).status_code == 401, route
+        assert relay.request(**route).status_code == 403, route
         names_home = any(word in json.dumps(route) for word in secrets)
         for extra in ({}, {"barn": "home"}, {"heat_id": stocked["heat_id"]}, {"camera": "north"}):
             answer = neighbour.request(**route | {"params": route["params"] | extra})

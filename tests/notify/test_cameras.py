@@ -186,3 +186,12 @@ def test_models_roll_back_one_at_a_time_or_to_any_version(farm):
     for _ in range(22):
         models.put(b"more", {})
     assert len(models.versions()) == 20
+
+
+def test_a_mirror_keeps_only_the_model_in_use(farm):
+    mirror = ModelStore(farm.site.store, "home", "north")
+    for name in ("v1", "v2", "v2"):
+        mirror.adopt(name, name.encode())
+    assert mirror.current() == ("v2", b"v2")
+    mirror.adopt(SHIPPED, None)
+    assert (mirror.current(), len(list(farm.site.store.list("models")))) == (None, 1)

@@ -15,7 +15,7 @@ from pydantic import SecretStr
 
 from byre_notify.intake import take_in
 from byre_notify.site import Site
-from tests.notify import test_alerts, test_api, test_cameras, test_delivery, test_heats
+from tests.notify import test_alerts, test_api, test_cameras, test_delivery, test_heats, test_scale
 from tests.notify import test_storage as storage
 from tests.notify.farm import NOON, Farm, mount
 from tests.servers import free_port, wait_for
@@ -32,6 +32,8 @@ test_returns = test_heats.test_the_farmer_is_reminded_once_and_by_day_unless_she
 test_quiet = test_alerts.test_quiet_hours_hold_the_night_for_one_morning_summary
 test_budgets = test_cameras.test_budgets_add_up_by_the_hour_once_and_no_cow_counts_twice
 test_refit = test_cameras.test_verdicts_go_to_one_refit_once_the_farmer_pauses
+test_batch = test_scale.test_a_batch_of_routine_news_takes_a_few_reads
+test_twins = test_heats.test_a_mount_seen_again_after_a_restart_is_one_event
 test_workers = test_delivery.test_workers_side_by_side_send_each_delivery_once_and_in_order
 
 

@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from byre_notify import outbox
 from byre_notify.context import Context
-from byre_notify.database import take_turn
+from byre_notify.database import preload, take_turn
 from byre_notify.grouping import HOUR_S
 from byre_notify.outbox import About
 from byre_notify.resources import Period, Resource, utc
@@ -66,17 +66,20 @@ class Unusual(Resource):
     usual: float
 
 
-def record(context: Context, budget: TimeBudget) -> None:
-    hour, minute = divmod(int(budget.start_s // 60), 60)
-    key = {"barn": budget.barn, "pen": budget.pen, "hour_s": hour * HOUR_S, "camera": budget.camera}
-    row = context.session.get(BudgetRow, key)
-    if row is None:
-        row = BudgetRow(**key, minutes=0, **dict.fromkeys(_SUMS, 0))
-        context.session.add(row)
-    if not row.minutes >> minute & 1:
-        row.minutes |= 1 << minute
-        for name in _SUMS:
-            setattr(row, name, getattr(row, name) + getattr(budget, name))
+def record(context: Context, budgets: Sequence[TimeBudget]) -> None:
+    keys = [(b.barn, b.pen, int(b.start_s // HOUR_S) * HOUR_S, b.camera) for b in budgets]
+    preload(context.session, BudgetRow, keys)
+    for budget, key in zip(budgets, keys, strict=True):
+        row = context.session.get(BudgetRow, key)
+        if row is None:
+            row = BudgetRow(minutes=0, **dict.fromkeys(_SUMS, 0))
+            row.barn, row.pen, row.hour_s, row.camera = key
+            context.session.add(row)
+        minute = 1 << int(budget.start_s // 60) % 60
+        if not row.minutes & minute:
+            row.minutes |= minute
+            for name in _SUMS:
+                setattr(row, name, getattr(row, name) + getattr(budget, name))
 
 
 def _cow_s(row: BudgetRow) -> float:

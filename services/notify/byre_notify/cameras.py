@@ -1,9 +1,12 @@
 """Camera health: says once that a camera is in trouble, and once that it has recovered."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import select
 
 from byre_notify import heats, outbox
 from byre_notify.context import Context
+from byre_notify.database import preload
 from byre_notify.outbox import About
 from byre_notify.resources import show_camera
 from byre_notify.tables import CameraRow, SpanRow
@@ -29,7 +32,13 @@ def row_for(context: Context, barn: str, camera: str) -> CameraRow:
     return row
 
 
-def record(context: Context, status: CameraStatus) -> None:
+def record(context: Context, statuses: Sequence[CameraStatus]) -> None:
+    preload(context.session, SpanRow, [(s.barn, s.camera, s.since_s, s.state) for s in statuses])
+    for status in statuses:
+        _record(context, status)
+
+
+def _record(context: Context, status: CameraStatus) -> None:
     key = {"barn": status.barn, "camera": status.camera, "state": status.state}
     span = context.session.get(SpanRow, key | {"start_s": status.since_s})
     known_s = status.since_s if span is None else span.end_s

@@ -8,18 +8,19 @@ import secrets
 import sqlite3
 import threading
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
-from sqlalchemy import create_engine, event, text
+from sqlalchemy import CTE, and_, column, create_engine, event, inspect, select, text, values
 from sqlalchemy.orm import Session
 
-from byre_notify.tables import KeyRow, TurnRow
+from byre_notify.tables import Base, KeyRow, TurnRow
 from byre_shared.errors import InputError
 
 _WRITER_LOCK = int.from_bytes(b"byre")
@@ -93,6 +94,21 @@ def new_secret() -> str:
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(10)}"
+
+
+def listed(columns: Sequence[Any], rows: Iterable[tuple[object, ...]]) -> CTE:
+    """Rows to join against, so that one query does the look-ups of a whole batch."""
+    like = [column(each.key, each.type) for each in columns]
+    return values(*like).data(list(set(rows))).cte("listed")
+
+
+def preload(session: Session, table: type[Base], keys: Sequence[tuple[object, ...]]) -> None:
+    """Reads rows by primary key, so that `session.get` needs no query for them."""
+    if keys:
+        wanted = listed(inspect(table).primary_key, keys)
+        same = and_(*(getattr(table, each.key) == each for each in wanted.c))
+        # A session keeps a row only while something refers to it.
+        session.info.setdefault("preloaded", []).extend(session.scalars(select(table).where(same)))
 
 
 def take_turn(session: Session, name: str, now_s: float, every_s: float) -> bool:

@@ -1,9 +1,13 @@
 """Stores events and clips once each, however often they come, and the verdicts on them."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
 from sqlalchemy import select
 
 from byre_notify import cameras, heats, outbox
 from byre_notify.context import Context
+from byre_notify.database import listed
 from byre_notify.outbox import About
 from byre_notify.resources import Verdict, show_events
 from byre_notify.tables import ClipRow, EventRow, HeatRow
@@ -24,36 +28,60 @@ def find(context: Context, barn: str, event_id: str) -> EventRow | None:
     return context.session.scalar(select(EventRow).filter_by(id=event_id, barn=barn))
 
 
-def _twin(context: Context, event: Event) -> EventRow | None:
-    overlapping = context.session.scalars(
-        select(EventRow)
-        .filter_by(barn=event.barn, camera=event.camera, action=event.action)
-        .where(EventRow.start_s.between(event.start_s - _LONGEST_EVENT_S, event.end_s))
-        .where(EventRow.end_s > event.start_s, EventRow.pen == event.pen)
+def _overlapping(context: Context, events: Sequence[Event]) -> Iterable[EventRow]:
+    """The stored events that have the id of one of these, or its camera, action and time."""
+    row = EventRow
+    spans = [(e.barn, e.camera, e.action, e.start_s, e.end_s) for e in events]
+    new = listed([row.barn, row.camera, row.action, row.start_s, row.end_s], spans).c
+    meanwhile = select(row).where(
+        *(row.barn == new.barn, row.camera == new.camera, row.action == new.action),
+        row.start_s.between(new.start_s - _LONGEST_EVENT_S, new.end_s),
+        row.end_s > new.start_s,
     )
-    for row in overlapping:
-        x1, y1, x2, y2 = row.box_xyxy
-        if box_overlap((x1, y1, x2, y2), event.box_xyxy) >= _SAME_PLACE:
-            return row
-    return None
+    yield from context.session.scalars(select(row).where(row.id.in_([e.id for e in events])))
+    yield from context.session.scalars(meanwhile).unique()
 
 
-def record(context: Context, event: Event) -> bool:
-    """False if the event was known already."""
-    row = find(context, event.barn, event.id) or _twin(context, event)
-    if row is None:
-        row = EventRow(**{name: getattr(event, name) for name in _STORED}, pinned=False)
-        row.verdict = "unreviewed" if event.action == "mounting" else None
-        context.session.add(row)
-        cameras.row_for(context, event.barn, event.camera)
-    elif row.near_miss and not event.near_miss and row.verdict == "unreviewed":
-        # A doubtful first look must not hide the sure one that followed it.
-        row.near_miss, row.confidence, row.stood = False, event.confidence, event.stood
-    else:
-        return False
-    if not row.near_miss:
-        _announce(context, row)
-    return True
+def _is_twin(row: EventRow, event: Event) -> bool:
+    x1, y1, x2, y2 = row.box_xyxy
+    return (
+        (row.action, row.pen) == (event.action, event.pen)
+        and row.start_s < event.end_s
+        and event.start_s < row.end_s
+        and box_overlap((x1, y1, x2, y2), event.box_xyxy) >= _SAME_PLACE
+    )
+
+
+def record(context: Context, events: Sequence[Event]) -> list[Event]:
+    """Returns those that were not known already. Routine events cost no query of their own."""
+    by_id: dict[tuple[str, str], EventRow] = {}
+    by_camera: dict[tuple[str, str], list[EventRow]] = defaultdict(list)
+
+    def note(row: EventRow) -> None:
+        by_id[row.barn, row.id] = row
+        by_camera[row.barn, row.camera].append(row)
+
+    for stored in _overlapping(context, events) if events else ():
+        note(stored)
+    news = []
+    for event in events:
+        twins = (row for row in by_camera[event.barn, event.camera] if _is_twin(row, event))
+        row = by_id.get((event.barn, event.id)) or next(twins, None)
+        if row is None:
+            row = EventRow(**{name: getattr(event, name) for name in _STORED}, pinned=False)
+            row.verdict = "unreviewed" if event.action == "mounting" else None
+            context.session.add(row)
+            note(row)
+            cameras.row_for(context, event.barn, event.camera)
+        elif row.near_miss and not event.near_miss and row.verdict == "unreviewed":
+            # A doubtful first look must not hide the sure one that followed it.
+            row.near_miss, row.confidence, row.stood = False, event.confidence, event.stood
+        else:
+            continue
+        news.append(event)
+        if not row.near_miss:
+            _announce(context, row)
+    return news
 
 
 def _announce(context: Context, row: EventRow) -> None:

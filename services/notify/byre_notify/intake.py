@@ -1,14 +1,16 @@
 """From the streams into the database."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from msgspec.structs import astuple
 from pydantic import TypeAdapter
 
 from byre_notify import budgets, cameras, events
+from byre_notify.database import preload
 from byre_notify.metrics import EVENTS
 from byre_notify.site import Site
+from byre_notify.tables import CameraRow
 from byre_shared.config.base import Id
 from byre_shared.messages import CameraStatus, ClipResult, Event, Message, TimeBudget
 
@@ -17,8 +19,10 @@ LATEST_S = 7_258_118_400
 _IDS = TypeAdapter(list[Id])
 
 
-def _check(message: Message) -> None:
+def check(message: Message) -> None:
     """Refuses what would be stored well enough, and then break every page that shows it."""
+    if not isinstance(message, Event | ClipResult | CameraStatus | TimeBudget):
+        raise ValueError(f"a {type(message).__name__} is not for notify")
     names = [n for n in ("id", "event_id", "barn", "camera", "pen") if hasattr(message, n)]
     _IDS.validate_python([getattr(message, name) for name in names])
     for name, value in zip(message.__struct_fields__, astuple(message), strict=True):
@@ -29,23 +33,18 @@ def _check(message: Message) -> None:
             raise ValueError(f"{name} is out of range")
 
 
-def take_in(site: Site, messages: Iterable[Message]) -> None:
+def take_in(site: Site, messages: Sequence[Message]) -> None:
     """All or none. Taking a message in again changes nothing."""
-    stored = []
+    for message in messages:
+        check(message)
+    seen = [(m.barn, m.camera) for m in messages if isinstance(m, Event | CameraStatus)]
     with site.write() as context:
+        preload(context.session, CameraRow, seen)
+        cameras.record(context, [m for m in messages if isinstance(m, CameraStatus)])
+        news = events.record(context, [m for m in messages if isinstance(m, Event)])
+        budgets.record(context, [m for m in messages if isinstance(m, TimeBudget)])
         for message in messages:
-            _check(message)
-            match message:
-                case Event():
-                    if events.record(context, message):
-                        stored.append("near_miss" if message.near_miss else message.action)
-                case ClipResult():
-                    events.record_clip(context, message)
-                case CameraStatus():
-                    cameras.record(context, message)
-                case TimeBudget():
-                    budgets.record(context, message)
-                case _:
-                    raise TypeError(f"a {type(message).__name__} is not for notify")
-    for action in stored:
-        EVENTS.labels(action).inc()
+            if isinstance(message, ClipResult):
+                events.record_clip(context, message)
+    for event in news:
+        EVENTS.labels("near_miss" if event.near_miss else event.action).inc()

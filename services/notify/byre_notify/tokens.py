@@ -11,9 +11,12 @@ from sqlalchemy.orm import Session
 
 from byre_notify.database import new_id
 from byre_notify.tables import TokenRow
+from byre_shared.errors import InputError
 
 #: Each may do what the ones before it may.
 Role = Literal["viewer", "farmer", "admin"]
+#: A remote barn's relay has a role apart, which opens none of the API.
+AnyRole = Literal[Role, "relay"]
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,11 @@ def digest(token: str) -> str:
 
 
 def create(
-    session: Session, name: str, role: Role, barns: Collection[str], now_s: float
+    session: Session, name: str, role: AnyRole, barns: Collection[str], now_s: float
 ) -> tuple[TokenRow, str]:
     """The token itself is returned this once."""
+    if role == "relay" and len(barns) != 1:
+        raise InputError("a relay's token needs exactly one barn")
     token = f"byre_{secrets.token_urlsafe(32)}"
     row = TokenRow(id=new_id("tok"), digest=digest(token), name=name, role=role)
     row.barns, row.created_s = sorted(barns), now_s

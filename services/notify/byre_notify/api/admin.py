@@ -72,7 +72,7 @@ class LogQuery(Body):
 
 class NewToken(Body):
     name: Line = Field(examples=["Relief milker's phone"])
-    role: tokens.Role = "farmer"
+    role: tokens.AnyRole = "farmer"
     barns: _Ids = Field([])
     """Empty for all that the token making it may see."""
 

@@ -86,9 +86,10 @@ def _probes(site: Site, redis: Redis) -> APIRouter:
 
     @router.get("/metrics")
     def metrics(caller: MaybeCaller) -> Response:
+        access = caller.access if caller and caller.access.has_role("viewer") else None
         text = generate_latest()
         with suppress(*DATABASE_OUTAGES), site.read() as context:
-            text += generate_latest(StoredState(context, caller.access if caller else None))
+            text += generate_latest(StoredState(context, access))
         return Response(text, media_type=CONTENT_TYPE_LATEST)
 
     return router

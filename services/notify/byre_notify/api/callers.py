@@ -70,6 +70,10 @@ class Caller:
     token: str
     base_url: str
 
+    def require(self, role: Role) -> None:
+        if not self.access.has_role(role):
+            raise HTTPException(403, f"this needs a token with the role {role}")
+
     def read(self) -> AbstractContextManager[Context]:
         """Links in it lead to the address that the caller used."""
         return self.site.read(self.base_url)
@@ -116,8 +120,7 @@ class _Needs:
     async def __call__(self, caller: MaybeCaller) -> Caller:
         if caller is None:
             raise unauthorised("send a token, as in `Authorization: Bearer TOKEN`")
-        if not caller.access.has_role(self._role):
-            raise HTTPException(403, f"this needs a token with the role {self._role}")
+        caller.require(self._role)
         return caller
 
 

@@ -74,6 +74,7 @@ def _linked_event(
 ) -> Event:
     """The event that a token or a signed link gives the right to see."""
     if caller is not None:
+        caller.require("viewer")
         return get_event(caller, event_id)
     with site_of(request).read() as context:
         for row in context.session.scalars(select(EventRow).filter_by(id=event_id)):
