@@ -185,7 +185,7 @@ def _answers(url: SecretStr) -> bool:
         version = str(redis.info("server")["redis_version"])
         if int(version.partition(".")[0]) < 7:
             raise InputError(f"Byre needs Redis 7 or later, and this is {version}")
-        return redis.ping()
+        return bool(redis.ping())
     return False
 
 

@@ -117,9 +117,10 @@ def test_sources_get_stable_ids_that_hold_no_password():
         "other/night_mount.mkv",
         "rtsp://admin:hunter2/@x@10.0.0.5:554/Streaming/Channels/102",
         "rtsp://cam.test/user=admin&password=hunter2",
+        "rtsp://nvr.test/cam/realmonitor?channel=3&subtype=0",
     ]
     ids = [camera.id for camera in cameras_of([SecretStr(source) for source in sources])]
-    assert ids == ["night-mount", "night-mount-2", "10-0-0-5-102", "cam-test"]
+    assert ids == ["night-mount", "night-mount-2", "10-0-0-5-102", "cam-test", "nvr-test-3"]
 
 
 def test_a_source_takes_the_settings_of_the_camera_with_its_id(load):

@@ -10,6 +10,7 @@ from pydantic import SecretStr
 
 from byre_shared import streams
 from byre_shared.config.scene import Scene
+from byre_shared.errors import InputError
 from byre_shared.messages import Frame, Gap, Tick
 from byre_shared.runner.dead_letters import MOST_DELIVERIES, dead_letters, replay
 from byre_shared.runner.group import Group
@@ -208,6 +209,24 @@ def test_a_camera_that_cannot_start_is_reported_and_the_rest_run(settings, event
     with running(service(settings, stage=fussy)) as classify:
         assert runs(events_redis, 1) == [[0, 1, 2, 3, 4]]
         assert "no model" in classify.health.notes["home/a cannot start"]
+
+
+def test_an_edit_that_a_stage_refuses_keeps_the_old_stage(settings, events_redis, caplog):
+    def fussy(barn, camera):
+        if camera.username:
+            raise InputError("no such model")
+        return Counter(barn, camera)
+
+    stream = streams.candidates(A)
+    sender = Sender(events_redis, stream, 1)
+    with running(service(settings, stage=fussy)) as classify:
+        sender.send(ticks(0, 1), PLAIN)
+        wait_for(lambda: events_redis.exists(stream.key) and pending(events_redis, stream) == 2)
+        write_config(settings, a={"username": "new"}, b={})
+        wait_for(lambda: classify._lanes[stream.key].wanted.username)
+        sender.send(ticks(2, 3, 4), PLAIN)
+        assert runs(events_redis, 1) == [[0, 1, 2, 3, 4]]
+    assert caplog.text.count("no such model") == 1
 
 
 def test_both_servers_may_crash(settings):

@@ -14,6 +14,10 @@ from tests.ingest.videos import read_video
 from tests.servers import wait_for
 from tests.system.harness import Box, Receiver, byre, gone
 
+STEPS = ("decode", "undistort", "mhi", "features", "classify", "clip", "deliver")
+METRICS = [f'byre_stage_seconds_count{{stage="{step}"}}' for step in STEPS]
+METRICS += ["byre_frame_to_alert_seconds_count"]
+
 
 def seconds(text):
     return datetime.fromisoformat(text).timestamp()
@@ -48,14 +52,13 @@ def test_a_simulated_mount_alerts_and_outlasts_crashes_and_a_restart(tmp_path):
             ((_, event),) = wait_for(lambda: receiver.of("event.created"), 120)
             clip = fetch_clip(event)
             assert "no dead letters" in byre("dead-letters", "--data-dir", box.data_dir).stderr
-            metrics, children = box.metrics(), box.children()
+            for name in METRICS:
+                wait_for(lambda name=name: re.search(rf"{name} [1-9]", box.metrics()), 20)
+            children = box.children()
             assert box.ctrl_c() == 0
             assert gone(children)
             assert "missing.mp4: No such file" in box.output
             assert "Traceback" not in box.output
-    for step in ("decode", "undistort", "mhi", "features", "classify", "clip", "deliver"):
-        assert re.search(rf'byre_stage_seconds_count{{stage="{step}"}} [1-9]', metrics), step
-    assert re.search(r"byre_frame_to_alert_seconds_count [1-9]", metrics)
 
     expected = analysed_mount(video, "--motion-only")
     length_s = seconds(event["ended_at"]) - seconds(event["started_at"])

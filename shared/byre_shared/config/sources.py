@@ -30,7 +30,9 @@ def cameras_of(sources: Sequence[SecretStr]) -> list[Camera]:
             # The login, the query and any path with parameters may hold a password.
             host, _, path = split_login(text)[2].partition("?")[0].partition("/")
             last = path.rpartition("/")[2] if re.fullmatch(r"[\w/.-]*", path) else ""
-            words = f"{host.partition(':')[0]}-{last if len(last) < 16 else ''}"
+            # A recorder's cameras often differ only in this parameter.
+            channel = "".join(re.findall(r"[?&_]channel=(\d{1,3})", split_login(text)[2])[:1])
+            words = f"{host.partition(':')[0]}-{channel or (last if len(last) < 16 else '')}"
         else:
             words = Path(text).stem
         id_ = stem = re.sub(r"[^a-z0-9]+", "-", words.lower()).strip("-")[:56] or "camera"

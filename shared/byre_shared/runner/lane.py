@@ -8,6 +8,7 @@ from collections.abc import Callable
 from redis import Redis
 
 from byre_shared.config import Camera
+from byre_shared.errors import InputError
 from byre_shared.messages import ClipResult, Event, Gap, Message, TimeBudget, decode
 from byre_shared.metrics import DROPPED
 from byre_shared.runner.dead_letters import MOST_DELIVERIES, REPLAYED, bury
@@ -46,6 +47,7 @@ class Lane:
         self.key = key
         #: As the config now has it. The stage changes over when its input does.
         self.wanted = self._camera = camera
+        self._refused: Camera | None = None
         self._open_stage = open_stage
         self._stage = open_stage(key.barn, camera)
         self._group = group
@@ -102,15 +104,26 @@ class Lane:
                 DROPPED.labels(self._group.name).inc(stamp.number - last.number - 1)
             self._break()
         if self.wanted is not self._camera and stamp.scene == fingerprint(self.wanted.scene):
-            if self.wanted != self._camera:
-                self._break()
-                self._stage = self._open_stage(self.key.barn, self.wanted)
-            self._camera = self.wanted
+            self._change_over()
         if stamp.scene != fingerprint(self._camera.scene):
             DROPPED.labels(self._group.name).inc()
             self._break()
             return False  # its writer has not yet seen the same config
         return True
+
+    def _change_over(self) -> None:
+        if self.wanted is self._refused:
+            return
+        if self.wanted != self._camera:
+            try:
+                stage = self._open_stage(self.key.barn, self.wanted)
+            except InputError as error:  # such as a model file that is not there
+                _log.error("%s: keeping its last good settings: %s", self.key, error)
+                self._refused = self.wanted
+                return
+            self._break()
+            self._stage = stage
+        self._camera = self.wanted
 
     def _feed(self, message: Message) -> float:
         t_s = _time_of(message)

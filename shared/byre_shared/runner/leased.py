@@ -9,6 +9,7 @@ from redis import RedisError
 
 from byre_shared.config import Camera
 from byre_shared.config.load import LiveConfig
+from byre_shared.errors import InputError
 from byre_shared.runner.group import replica_name
 from byre_shared.runner.health import Health, serving
 from byre_shared.runner.leases import Leases
@@ -93,7 +94,7 @@ class LeasedService(ABC):
                 raise
             except Exception as error:
                 if subject not in self.health.notes:
-                    _log.exception(subject)
+                    _log.error("%s: %s", subject, error, exc_info=not isinstance(error, InputError))
                 self.health.note(subject, f"{type(error).__name__}: {error}")
             else:
                 self._epochs[key] = held[key]
