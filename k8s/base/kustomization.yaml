@@ -1,0 +1,10 @@
+# All of Byre in one namespace, for cameras that the cluster can reach itself.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: byre
+resources: [common, cameras, alerts]
+components: [pod, central]
+configMapGenerator:
+  - name: config
+    files: [byre.yaml]
+    options: {disableNameSuffixHash: true}  # an edit needs no restart

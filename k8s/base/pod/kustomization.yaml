@@ -1,0 +1,16 @@
+# What all pods have in common, and the images that they run.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+images:
+  - {name: byre, newName: registry.example/byre, newTag: 0.1.0}
+  - {name: redis, newTag: 8.8-alpine}
+patches:
+  - target: {kind: Deployment|StatefulSet|Job}
+    path: restricted.patch.yaml
+  - target: {kind: Deployment|StatefulSet, name: redis-.*}
+    path: redis.patch.yaml
+  - target: {kind: Deployment, name: ingest|mhi|classify|clip|relay|notify|deliver|train}
+    path: service.patch.yaml
+labels:
+  - pairs: {app.kubernetes.io/part-of: byre}
+    includeTemplates: true

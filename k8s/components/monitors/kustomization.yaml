@@ -1,0 +1,4 @@
+# Has the Prometheus operator scrape a site.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [pod-monitor.yaml, network.yaml]
