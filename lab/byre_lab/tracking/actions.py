@@ -10,7 +10,7 @@ import numpy as np
 from byre_classify.behaviour.published import recognise
 from byre_classify.behaviour.watcher import Watcher
 from byre_lab.tracking.benchmark import Run
-from byre_lab.tracking.follow import Narrator, Step
+from byre_lab.tracking.follow import LOOK_S, Narrator, Step
 from byre_lab.tracking.sequences import Sequence, read_grey, timed_frames
 from byre_mhi.stage import MotionStage
 from byre_mhi.tracking.finder import Finder
@@ -30,11 +30,12 @@ _Rules = TypeVar("_Rules", BarnRules, PublishedRules)
 
 def truth(sequence: Sequence, finder: Finder | None) -> Run:
     """What a perfect tracker would give."""
-    lying = finder.lying_at(read_grey(sequence.files[0]), sequence.first_box) if finder else None
-    steps = [
-        Step(n / sequence.fps, None if math.isnan(x1) else (x1, y1, x2, y2), None if n else lying)
-        for n, (x1, y1, x2, y2) in enumerate(sequence.boxes.tolist())
-    ]
+    steps, every = [], max(round(LOOK_S * sequence.fps), 1)
+    for number, (x1, y1, x2, y2) in enumerate(sequence.boxes.tolist()):
+        box, lying = None if math.isnan(x1) else (x1, y1, x2, y2), None
+        if finder and box and number % every == 0:
+            lying = finder.lying_at(read_grey(sequence.files[number]), box)
+        steps.append(Step(number / sequence.fps, box, lying))
     return Run(sequence, steps, 0.0)
 
 

@@ -23,7 +23,7 @@ from byre_shared.messages import Event, Gap, Tracks
 from byre_shared.messages.tracks import Sighting, Track
 from byre_shared.view import view_of
 
-_LOOK_S = 3.0
+LOOK_S = 3.0
 _LEAP_S = 10.0
 #: Her track ends when she has been lost for this long.
 _LOST_S = 0.5
@@ -84,7 +84,7 @@ def follow(
         now = tracker.update(luma, max(t_s - before_s, 1e-3)) if tracker else box
         tracker = tracker or start(luma, box)
         before_s, lying, cpu_s = t_s, None, time.process_time() - began_s
-        if now and finder and t_s - looked_s >= _LOOK_S:
+        if now and finder and t_s - looked_s >= LOOK_S:
             looked_s, lying = t_s, finder.lying_at(luma, now)
         yield Step(t_s, now, lying, cpu_s)
 
@@ -112,7 +112,10 @@ class Narrator:
         if not np.isfinite(box).all():
             return events
         centre = centre_and_extent(box)[0]
-        x, y = (centre - centre_and_extent(last.box if last else box)[0]).tolist()
+        # Her back, not her box's centre, is what sinks as she lies down.
+        before = last.box if last else box
+        x, y = (centre - centre_and_extent(before)[0]).tolist()
+        y = y if self._view.overhead else y1 - before[1]
         cow_px = self._view.cow_px(*centre) or cow_px_of(box)
         self._last = Sighting(step.t_s, box, (x, y), cow_px, step.lying)
         return self._told(Tracks(step.t_s, self._size, (Track(1, (self._last,)),)))

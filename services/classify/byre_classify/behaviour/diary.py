@@ -29,7 +29,7 @@ _SURE, _TELLS = 3.0, 0.3
 #: Log-odds for each unit of the finder's score. From overhead it barely tells.
 _LOOKS, _OVERHEAD_LOOKS = 7.0, 1.5
 #: The finder's score halfway between its usual ones for standing and for lying cows.
-_UNDECIDED = 0.4
+_UNDECIDED = 0.44
 #: A standing cow shifts her place about this often, and stillness is worth no more than this.
 _RESTLESS_S, _STILLNESS = 60.0, 2.5
 #: How a rest began counts for less as time passes, since a change can be missed.

@@ -62,8 +62,10 @@ def bodies_in(tokens: Array, probe: Probe, threshold: float, at: Array | None = 
     heat, cover, lengths = read_maps(maps)
     middles = middles_of(heat, threshold, lengths, probe.spacing)
     if at is not None:
-        others = np.hypot(*(middles[:, :2] - at).T) > _SAME_RIDGE * np.median(lengths)
-        middles = np.vstack([[*at, 1], middles[others]])
+        near = (
+            np.hypot(*(middles[:, :2] - at).T) < _SAME_COW * lengths[int(2 * at[1]), int(2 * at[0])]
+        )
+        middles = np.vstack([middles[near][0] if near.any() else [*at, 1], middles[~near]])
     if not len(middles):
         return []
     # Each part that is cow belongs to the nearest middle.

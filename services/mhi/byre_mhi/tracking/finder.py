@@ -20,7 +20,8 @@ _PATCHES_LONG, _FEWEST_LONG = 5.5, 3.8
 #: Pixels to a patch in a first look, and the most patches across it.
 _FIRST_PX, _FIRST_COLUMNS = 20.0, 48
 _FINEST_PX, _MOST_PATCHES = 10.0, 2400
-_CLOSE_UP = np.array([12, 10])
+#: Patches in a close-up, and in the wider look that tells posture better.
+_CLOSE_UP, _SURROUNDINGS = np.array([12, 10]), np.array([20, 14])
 #: A middle of this share of the threshold is too weak to start a track, but keeps one going.
 _FAINT = 0.75
 
@@ -96,19 +97,19 @@ class Finder:
 
     def close_up(self, luma: Array, centre: Array, cow_px: float) -> Look:
         """Around one place."""
-        return self._look(luma, *self._around(luma, centre, cow_px))[0]
+        return self._look(luma, *self._around(luma, centre, cow_px, _CLOSE_UP))[0]
 
     def lying_at(self, luma: Array, box: Box) -> float:
         """The posture score of a cow who is known to be in this box."""
         centre = centre_and_extent(box)[0]
-        return (
-            self._look(luma, *self._around(luma, centre, cow_px_of(box)), centre)[0].cows[0].lying
-        )
+        region, patch_px = self._around(luma, centre, cow_px_of(box), _SURROUNDINGS)
+        trunk = centre - [0, 0.1 * (box[3] - box[1])]
+        return self._look(luma, region, patch_px, trunk)[0].cows[0].lying
 
-    def _around(self, luma: Array, centre: Array, cow_px: float) -> tuple[Box, float]:
+    def _around(self, luma: Array, centre: Array, cow_px: float, grid: Array) -> tuple[Box, float]:
         size = np.array(luma.shape[::-1])
         patch_px = size[0] / self._probe.columns if self._probe.columns else cow_px / _PATCHES_LONG
-        half = np.minimum(_CLOSE_UP * np.clip(patch_px, cow_px / 8, 2 * patch_px), size) / 2
+        half = np.minimum(grid * np.clip(patch_px, cow_px / 8, 2 * patch_px), size) / 2
         centre = np.clip(centre, half, size - half)
         x1, y1, x2, y2 = np.concatenate([centre - half, centre + half]).tolist()
         return (x1, y1, x2, y2), patch_px
