@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 from prometheus_client import REGISTRY
 
-from byre_ingest import feed
+from byre_ingest import feed, watchdog
+from byre_ingest import service as service_module
 from byre_ingest import source as source_module
 from byre_ingest.probe import probe
 from byre_ingest.recording import Recording
@@ -25,10 +26,11 @@ from byre_shared import jobs, streams
 from byre_shared.config import Camera
 from byre_shared.errors import InputError
 from byre_shared.messages import Frame, Gap
+from byre_shared.runner.stages import StageService
 from byre_shared.store import Store, clip_key, still_key
 from tests.ingest.videos import picture, read_video, time_shown, write_video
 from tests.rtsp import PASSWORD
-from tests.runner.samples import mount, write_config
+from tests.runner.samples import Ticker, mount, write_config
 from tests.servers import free_port, messages_on, running, wait_for
 
 
@@ -96,7 +98,7 @@ def test_probe_describes_a_camera(rtsp, locked):
 
 
 def test_cameras_of_every_kind_give_frames_and_clips_while_others_fail(
-    settings, events_redis, rtsp, seen, video, silent_port, tmp_path, caplog
+    settings, events_redis, rtsp, seen, video, silent_port, tmp_path, caplog, monkeypatch
 ):
     kinds = {
         "h265": write_video(tmp_path / "h265.mp4", 30, 5, "libx265"),
@@ -112,6 +114,7 @@ def test_cameras_of_every_kind_give_frames_and_clips_while_others_fail(
     cameras["wrong"] = {"url": rtsp.url("locked/a"), "username": "farmer", "password": "hunter2"}
     write_config(settings, **cameras)
     caplog.set_level(logging.DEBUG)
+    monkeypatch.setattr(service_module, "_READERS_EVERY_S", 3600)  # this test is the reader
     store = Store(settings)
     with ExitStack() as stack:
         for name, path in kinds.items():
@@ -243,3 +246,21 @@ def test_an_overloaded_box_sheds_video_and_counts_it(settings, seen, video, monk
         messages = seen("a", 5)
     assert {type(message) for message in messages} == {Frame, Gap}
     assert dropped() > before
+
+
+def test_a_camera_is_blind_while_nothing_analyses_it(settings, events_redis, video, monkeypatch):
+    def reported(state):
+        statuses = messages_on(events_redis, streams.STATUS)
+        return statuses and statuses[-1].state == state and statuses[-1]
+
+    def reader(name):
+        return running(StageService(settings.model_copy(update={"port": 0}), name, Ticker))
+
+    monkeypatch.setattr(service_module, "_READERS_EVERY_S", 0.3)
+    monkeypatch.setitem(watchdog._PATIENCE_S, "blind", 1)
+    long = write_video(video.with_name("long.mp4"), 100, fps=4)
+    write_config(settings, a={"url": str(long)})
+    with running(IngestService(settings)), reader("mhi"):
+        assert "not being analysed" in wait_for(lambda: reported("blind")).detail
+        with reader("classify"):
+            wait_for(lambda: reported("watching"))

@@ -2,7 +2,17 @@
 
 import json
 
-from byre_shared.messages import Event
+from byre_shared.messages import Event, Gap, Tick
+
+
+class Ticker:
+    held_since_s = None
+
+    def __init__(self, _barn, _camera):
+        pass
+
+    def process(self, message):
+        return [message if isinstance(message, Gap) else Tick(message.t_s)]
 
 
 def mount(id_="m1", **changes):

@@ -16,21 +16,11 @@ from byre_shared.runner.dead_letters import MOST_DELIVERIES, dead_letters, repla
 from byre_shared.runner.group import Group
 from byre_shared.runner.sender import Sender
 from byre_shared.runner.stages import StageService
-from tests.runner.samples import mount, write_config
+from tests.runner.samples import Ticker, mount, write_config
 from tests.servers import RedisServer, free_port, messages_on, running, wait_for
 
 A, B = streams.CameraKey("home", "a"), streams.CameraKey("home", "b")
 PLAIN = Scene()
-
-
-class Ticker:
-    held_since_s = None
-
-    def __init__(self, _barn, _camera):
-        pass
-
-    def process(self, message):
-        return [message if isinstance(message, Gap) else Tick(message.t_s)]
 
 
 class Counter:

@@ -42,6 +42,8 @@ class Feed:
         self.watchdog = Watchdog(key)
         #: The latest sound keyframe of the analysed stream.
         self.still: VideoFrame | None = None
+        #: Whether mhi or classify has stopped reading this camera.
+        self.unread = False
         self._sender = Sender(media, frames(key), epoch)
         self._buffer = VideoBuffer(media, key)
         self._sending = Outage(f"sending {key}", RedisError)
@@ -139,6 +141,8 @@ class Feed:
                     self.still, judge_at_s = sampler.keyframe, began_s + _JUDGE_EVERY_S
                     verdict = judge.judge(analysed(self.still, camera.scene))
                 seen = _blindness(timeline, bool(messages)) or verdict
+                if seen == WATCHING and (self.unread or self._sending.ongoing):
+                    seen = "blind", "its pictures are not being analysed"
                 self.watchdog.see(seen, burst.items[0].t_s + offset_s)
                 took_s = time.monotonic() - began_s
         finally:

@@ -3,12 +3,14 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 
 from redis import RedisError
 
 from byre_ingest.clips import PacketSaver
 from byre_ingest.feed import Feed
 from byre_ingest.pictures import jpeg
+from byre_ingest.readers import Readers
 from byre_shared import streams
 from byre_shared.config import Camera
 from byre_shared.runner.consumer import Consumer
@@ -22,6 +24,7 @@ _log = logging.getLogger(__name__)
 
 _STILL_EVERY_S = 60.0
 _SWEEP_EVERY_S = 10.0
+_READERS_EVERY_S = 5.0
 
 
 class IngestService(LeasedService):
@@ -36,7 +39,7 @@ class IngestService(LeasedService):
         requests = [streams.CLIP_REQUESTS]
         consumer = Consumer(self.settings, "clips", requests, self._saver.handle, STORE_ERRORS)
         # A slow store must hold up neither cameras nor leases.
-        for target in (consumer.run, self._tend_store):
+        for target in (consumer.run, self._tend_store, self._watch_readers):
             threading.Thread(target=target, args=[stop], daemon=True).start()
         super().run(stop)
 
@@ -59,6 +62,16 @@ class IngestService(LeasedService):
                 _log.info("%s: %s", key, status.state + (status.detail and f": {status.detail}"))
             self.health.note(str(key), status.detail)
         stop.wait(0.5)
+
+    def _watch_readers(self, stop: threading.Event) -> None:
+        mhi, classify = Readers(self.media), Readers(self.events)
+        while not stop.wait(_READERS_EVERY_S):
+            feeds = dict(self._feeds)
+            with suppress(RedisError):
+                stalled = mhi.stalled([streams.frames(key) for key in feeds])
+                stalled |= classify.stalled([streams.candidates(key) for key in feeds])
+                for key, feed in feeds.items():
+                    feed.unread = bool(stalled & {streams.frames(key), streams.candidates(key)})
 
     def _tend_store(self, stop: threading.Event) -> None:
         saving = Outage("saving stills", Exception)
