@@ -31,7 +31,7 @@ format: .venv/installed-dev  ## Mend what style can be mended
 	$(BIN)/ruff format
 
 pins: .venv/installed-dev  ## Write constraints.txt anew from pyproject.toml
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras \
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate pyproject.toml -o constraints.txt
 
 clean:  ## Remove all that make has made
