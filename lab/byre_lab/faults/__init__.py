@@ -1,0 +1,1 @@
+"""A hub and a remote barn as real processes on loopback, to be broken, loaded and soaked."""

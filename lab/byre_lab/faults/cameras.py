@@ -1,0 +1,84 @@
+"""RTSP cameras that show a tiny, quiet picture, so that a drill's CPU goes on what it tests."""
+
+import json
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import av
+import numpy as np
+
+from byre_lab.faults.fleet import HOST, Fleet, free_port, listening, program
+
+SIZE, FPS = (160, 96), 4
+#: Long enough not to be taken for a frozen picture.
+_LAP_S = 47
+
+
+def _write_video(path: Path) -> None:
+    chance = np.random.default_rng(0)
+    floor = chance.integers(60, 180, (SIZE[1] // 8, SIZE[0] // 8)).repeat(8, 0).repeat(8, 1)
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", FPS, {"preset": "veryfast", "crf": "20"})
+        coder = stream.codec_context
+        coder.width, coder.height, coder.pix_fmt = *SIZE, "yuv420p"
+        coder.gop_size, coder.max_b_frames, coder.thread_count = FPS, 0, 1
+        for number in range(_LAP_S * FPS):
+            grey = (floor + chance.normal(0, 2.5, floor.shape)).astype(np.uint8)
+            frame = av.VideoFrame.from_ndarray(grey, "gray")
+            frame.pts = number
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+
+
+class Cameras:
+    def __init__(self, fleet: Fleet, count: int) -> None:
+        port, folder = free_port(), fleet.folder
+        self.urls = {f"cam{n}": f"rtsp://{HOST}:{port}/cam{n}" for n in range(1, count + 1)}
+        #: Each is off the network until this time.
+        self.away_until_s = dict.fromkeys(self.urls, 0.0)
+        self._video, self._stop = folder / "quiet.mp4", threading.Event()
+        config = {
+            "logLevel": "error",
+            "rtspAddress": f"{HOST}:{port}",
+            "rtspTransports": ["tcp"],
+            **dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False),
+            "paths": {"all_others": {}},
+        }
+        (folder / "mediamtx.yml").write_text(json.dumps(config))
+        command = [program("mediamtx", "MediaMTX"), str(folder / "mediamtx.yml")]
+        fleet.start("cameras", command, lambda: listening(port))
+        _write_video(self._video)
+        for name in self.urls:
+            thread = threading.Thread(target=self._keep_playing, args=[name], daemon=True)
+            thread.start()
+            fleet.callback(thread.join)
+        fleet.callback(self._stop.set)
+
+    def _keep_playing(self, name: str) -> None:
+        while not self._stop.wait(0.5):
+            if time.time() > self.away_until_s[name]:
+                with suppress(av.FFmpegError):
+                    self._play(name)
+
+    def _play(self, name: str) -> None:
+        options = {"rtsp_transport": "tcp"}
+        with (
+            av.open(self._video) as source,
+            av.open(self.urls[name], "w", "rtsp", options, timeout=10) as sink,
+        ):
+            stream = sink.add_stream_from_template(source.streams.video[0])
+            coded = [(bytes(p), p.is_keyframe, p.time_base) for p in source.demux() if p.size]
+            began_s, number = time.time(), 0
+            while time.time() > self.away_until_s[name]:
+                if self._stop.wait(began_s + number / FPS - time.time()):
+                    return
+                data, is_keyframe, time_base = coded[number % len(coded)]
+                assert time_base
+                packet: Any = av.Packet(data)
+                packet.pts = packet.dts = round(number / FPS / time_base)
+                packet.is_keyframe, packet.time_base, packet.stream = is_keyframe, time_base, stream
+                sink.mux(packet)
+                number += 1
