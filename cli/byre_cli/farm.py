@@ -22,15 +22,17 @@ model_app = typer.Typer(help="List and roll back what cameras have learnt.", no_
 app.add_typer(token_app, name="token")
 app.add_typer(model_app, name="model")
 
-_DataDir = Annotated[Path | None, typer.Option(help="As given to `byre up`.")]
-_Config = Annotated[Path | None, typer.Option(help="As given to `byre up`.")]
+DataDirOption = Annotated[Path | None, typer.Option(help="As given to `byre up`.")]
+ConfigOption = Annotated[Path | None, typer.Option(help="As given to `byre up`.")]
 _Json = Annotated[bool, typer.Option("--json", help="One JSON object a line.")]
 _Barn = Annotated[str | None, typer.Option(help="Only this barn.")]
 _Day = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="A day, in local time.")]
 
 
 @contextmanager
-def _site(data_dir: Path | None, config: Path | None, *, make: bool = False) -> Iterator["Site"]:
+def open_site(
+    data_dir: Path | None, config: Path | None, *, make: bool = False, migrate: bool = True
+) -> Iterator["Site"]:
     from byre_notify.site import DATABASE_OUTAGES, Site
     from byre_shared.settings import load_settings
 
@@ -42,7 +44,8 @@ def _site(data_dir: Path | None, config: Path | None, *, make: bool = False) -> 
         )
     site = Site(settings)
     try:
-        site.database.migrate()
+        if migrate:
+            site.database.migrate()
         yield site
     except DATABASE_OUTAGES as error:
         reason = str(getattr(error, "orig", "it is busy")).partition("\n")[0]
@@ -70,9 +73,9 @@ def _print_rows(rows: list[dict[str, object]], as_json: bool, none: str) -> None
 
 
 @app.command()
-def migrate(data_dir: _DataDir = None, config: _Config = None) -> None:
+def migrate(data_dir: DataDirOption = None, config: ConfigOption = None) -> None:
     """Make the database, or bring it up to date. notify also does so when it starts."""
-    with _site(data_dir, config, make=True):
+    with open_site(data_dir, config, make=True):
         print("The database is up to date.")
 
 
@@ -81,13 +84,13 @@ def create_token(
     name: Annotated[str, typer.Argument(help="Whose it is.")],
     role: Literal["viewer", "farmer", "admin", "relay"] = "farmer",
     barn: Annotated[list[str] | None, typer.Option(help="Only these barns.")] = None,
-    data_dir: _DataDir = None,
-    config: _Config = None,
+    data_dir: DataDirOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Print a new token. It is shown this once."""
     from byre_notify import tokens
 
-    with _site(data_dir, config) as site, site.database.write() as session:
+    with open_site(data_dir, config) as site, site.database.write() as session:
         known = [each.id for each in site.config.barns] if barn else []
         if unknown := set(barn or ()).difference(known):
             raise InputError(f"no barn is called {min(unknown)}; the config has {', '.join(known)}")
@@ -96,11 +99,13 @@ def create_token(
 
 
 @token_app.command("list")
-def list_tokens(data_dir: _DataDir = None, config: _Config = None, as_json: _Json = False) -> None:
+def list_tokens(
+    data_dir: DataDirOption = None, config: ConfigOption = None, as_json: _Json = False
+) -> None:
     """List the tokens that have been made."""
     from byre_notify.tables import TokenRow
 
-    with _site(data_dir, config) as site, site.database.read() as session:
+    with open_site(data_dir, config) as site, site.database.read() as session:
         found = session.query(TokenRow).order_by(TokenRow.created_s).all()
     rows: list[dict[str, object]] = [
         {"id": t.id, "name": t.name, "role": t.role, "barns": t.barns, "revoked": bool(t.revoked_s)}
@@ -110,11 +115,13 @@ def list_tokens(data_dir: _DataDir = None, config: _Config = None, as_json: _Jso
 
 
 @token_app.command("revoke")
-def revoke_token(token_id: str, data_dir: _DataDir = None, config: _Config = None) -> None:
+def revoke_token(
+    token_id: str, data_dir: DataDirOption = None, config: ConfigOption = None
+) -> None:
     """Stop a token from working, at once."""
     from byre_notify.tables import TokenRow
 
-    with _site(data_dir, config) as site, site.database.write() as session:
+    with open_site(data_dir, config) as site, site.database.write() as session:
         row = session.get(TokenRow, token_id)
         if row is None:
             raise InputError("no token has that id; `byre token list` shows them")
@@ -123,18 +130,18 @@ def revoke_token(token_id: str, data_dir: _DataDir = None, config: _Config = Non
 
 
 @app.command("webhook-secret")
-def webhook_secret(data_dir: _DataDir = None, config: _Config = None) -> None:
+def webhook_secret(data_dir: DataDirOption = None, config: ConfigOption = None) -> None:
     """Print the secret that signs webhooks which have none of their own."""
-    with _site(data_dir, config) as site:
+    with open_site(data_dir, config) as site:
         print(site.database.keys["webhooks"])
 
 
 @app.command("test-alert")
-def send_test_alert(data_dir: _DataDir = None, config: _Config = None) -> None:
+def send_test_alert(data_dir: DataDirOption = None, config: ConfigOption = None) -> None:
     """Send a test to each recipient in the config now, and say how it went."""
     from byre_notify.delivery import try_recipients
 
-    with _site(data_dir, config, make=True) as site:
+    with open_site(data_dir, config, make=True) as site:
         outcomes = try_recipients(site)
     if not outcomes:
         raise InputError(f"{site.settings.config_path} has no alerts.recipients")
@@ -150,8 +157,8 @@ def export(
     out: Annotated[Path, typer.Argument(help="The file to write; for clips, a zip or a folder.")],
     barn: _Barn = None,
     since: _Day = None,
-    data_dir: _DataDir = None,
-    config: _Config = None,
+    data_dir: DataDirOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Write heats or events as CSV, heats as ICAR ADE, or judged clips for `byre train`."""
     import tempfile
@@ -173,7 +180,7 @@ def export(
         raise InputError(f"{out} exists already")
     everything = Access("command", "admin")
     try:
-        with _site(data_dir, config) as site:
+        with open_site(data_dir, config) as site:
             if barn not in (None, *(each.id for each in site.config.barns)):
                 raise InputError(f"the config has no barn called {barn}")
             if what == "clips" and out.suffix.lower() != ".zip":
@@ -215,12 +222,12 @@ def _models(site: "Site", barn: str | None, camera: str) -> "ModelStore":
 def list_models(
     camera: str,
     barn: _Barn = None,
-    data_dir: _DataDir = None,
-    config: _Config = None,
+    data_dir: DataDirOption = None,
+    config: ConfigOption = None,
     as_json: _Json = False,
 ) -> None:
     """List the models that a camera has learnt from verdicts, newest first."""
-    with _site(data_dir, config) as site:
+    with open_site(data_dir, config) as site:
         models = _models(site, barn, camera)
         current = models.current_id()
         rows: list[dict[str, object]] = [
@@ -235,9 +242,9 @@ def roll_model_back(
     camera: str,
     to: Annotated[str | None, typer.Option(help="A version, or `shipped`.")] = None,
     barn: _Barn = None,
-    data_dir: _DataDir = None,
-    config: _Config = None,
+    data_dir: DataDirOption = None,
+    config: ConfigOption = None,
 ) -> None:
     """Go back to the camera's model before this one. It needs no restart."""
-    with _site(data_dir, config) as site:
+    with open_site(data_dir, config) as site:
         print(f"{camera} now uses {_models(site, barn, camera).roll_back(to)}.")
