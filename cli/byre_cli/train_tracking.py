@@ -36,9 +36,11 @@ def needed_backbone(weights: Path | None) -> "Backbone":
 
 
 def scene_of(config: Path | None, camera: str | None) -> "Scene | None":
+    if not (config or camera):
+        return None
     from byre_cli.analyze import cameras_for
 
-    return cameras_for([Path()], config, camera)[0][1].scene if config or camera else None
+    return cameras_for([Path()], config, camera)[0][1].scene
 
 
 @app.command()

@@ -133,6 +133,8 @@ def read_boxes(path: Path, one_based: bool) -> Array:
         try:
             values = np.array([cell.strip('"') for cell in cells if cell], float)
         except ValueError:
+            if not boxes and not re.search(r"\d[,;\s]+\d", line):  # a title or a header
+                continue
             raise InputError(f"{path}, line {number}: {line[:40]!r} is not numbers") from None
         if len(values) == 4:
             boxes.append([*values[:2], *values[:2] + values[2:]])

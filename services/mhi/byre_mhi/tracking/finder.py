@@ -15,11 +15,13 @@ from byre_shared.backbone import PATCH, WIDTH, Backbone
 
 #: Attention costs the square of a picture's patches, so a large one goes in overlapping tiles.
 _TILE, _OVERLAP = (34, 26), 2
-#: The patches along a cow at which the probe does best, and the fewest that will do.
-_PATCHES_LONG, _FEWEST_LONG = 5.5, 3.8
+#: The patches along a cow at which the probe does best, and the fewest that will do. Cows that
+#: are smaller still read as about that long, so a closer look is always this much closer.
+_PATCHES_LONG, _FEWEST_LONG = 5.5, 4.4
+_CLOSER = 1.7
 #: Pixels to a patch in a first look, and the most patches across it.
 _FIRST_PX, _FIRST_COLUMNS = 20.0, 48
-_FINEST_PX, _MOST_PATCHES = 10.0, 2400
+_FINEST_PX, _MOST_PATCHES = 10.0, 3600
 #: Patches in a close-up, and in the wider look that tells posture better.
 _CLOSE_UP, _SURROUNDINGS = np.array([12, 10]), np.array([20, 14])
 #: A middle of this share of the threshold is too weak to start a track, but keeps one going.
@@ -80,17 +82,20 @@ class Finder:
         if self._probe.columns:
             return self._look(luma, picture, width / self._probe.columns)[0]
         patch_px = max(_FIRST_PX, max(width, height) / _FIRST_COLUMNS)
+        shrunk = patch_px > _FIRST_PX
         patch_px = float(np.clip((cow_px or 0) / _PATCHES_LONG, patch_px, 1.5 * patch_px))
         first, tokens = self._look(luma, picture, patch_px)
         small = np.percentile([cow.cow_px for cow in first.cows] or [0], 30)
         cover = self._probe.features(tokens) @ self._probe.patches[:, 4]
         x, y, columns, rows = cv2.boundingRect((cover > 0.35).astype(np.uint8))
-        if small >= _FEWEST_LONG * patch_px or not columns:
+        if small >= (_PATCHES_LONG if shrunk else _FEWEST_LONG) * patch_px or not columns:
             return first
         corners = np.array([x - 2, y - 2, x + columns + 2, y + rows + 2]) * patch_px
         x1, y1, x2, y2 = np.clip(corners, 0, (width, height) * 2).tolist()
         finer_px = max(
-            small / _PATCHES_LONG, _FINEST_PX, ((x2 - x1) * (y2 - y1) / _MOST_PATCHES) ** 0.5
+            patch_px / (2 if shrunk else _CLOSER),
+            _FINEST_PX,
+            ((x2 - x1) * (y2 - y1) / _MOST_PATCHES) ** 0.5,
         )
         second = self._look(luma, (x1, y1, x2, y2), float(finer_px))[0]
         return Look(picture, second.cows, first.patches + second.patches)
@@ -122,6 +127,10 @@ class Finder:
             at = np.clip((at - region[:2]) / step, 0, np.subtract(tokens.shape[1::-1], 0.1))
         cows = []
         for body in bodies_in(tokens, self._probe, _FAINT * self._probe.threshold, at):
+            if at is None and self._probe.ignores(
+                (body.middle * step + region[:2]) / luma.shape[::-1]
+            ):
+                continue
             *sides, longer, lying = (body.features @ self._probe.bodies).tolist()
             corners = (body.box + np.multiply(sides, body.length)).reshape(2, 2)
             corners = np.stack(

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from byre_mhi.tracking.cows import bodies_in, middles_of, read_maps
 from byre_mhi.tracking.finder import tokens_in
-from byre_mhi.tracking.probe import Probe, moments, quarters, ridge
+from byre_mhi.tracking.probe import PLACES, Probe, moments, quarters, ridge
 from byre_shared.arrays import Array
 from byre_shared.backbone import Backbone
 from byre_shared.errors import InputError
@@ -21,7 +21,9 @@ _FEWEST_COWS = 6
 #: Pictures that are fitted on, counting each snapshot's altered copies.
 _VIEWS = 18
 #: Patches between neighbouring cows, and the limits on the patches across the picture.
-_PATCHES_APART, _COLUMNS = 3.0, (32, 92)
+_PATCHES_APART, _COLUMNS = 3.6, (32, 92)
+#: Patches beyond the marks from which a place counts as outside the pen.
+_CLEAR = 3.0
 _PENALTY, _POSTURE_PENALTY = 1e5, 300.0
 _THRESHOLDS = np.arange(0.12, 0.5, 0.02)
 _SPACINGS = (1.2, 2.0, 3.0, 0.0)
@@ -32,6 +34,15 @@ class Marked:
     luma: Array
     points: Array  # (cows, 2) pixels
     lying: Array  # (cows,) 1, 0, or NaN where it is not said
+
+
+@dataclass(frozen=True)
+class _View:
+    """A snapshot or an altered copy of it."""
+
+    tokens: Array
+    points: Array  # (cows, 2) patches
+    places: Array  # (rows, columns, 2): where each patch is in the snapshot, as shares of it
 
 
 def count_matches(found: Array, true: Array, reach: Array | float) -> int:
@@ -62,10 +73,10 @@ def fit_to_camera(snapshots: Sequence[Marked], backbone: Backbone) -> Probe:
         raise InputError("the pictures differ in shape: give those of one camera")
     shipped, rng = Probe.load(None), np.random.default_rng(0)
     columns = _columns(snapshots)
-    views = [
-        list(_views(s, columns, max(_VIEWS // len(snapshots), 1), rng, backbone)) for s in snapshots
-    ]
-    sums = [moments(_batch(*view, shipped) for view in some) for some in views]
+    count = max(_VIEWS // len(snapshots), 1)
+    views = [list(_views(s, columns, count, rng, backbone)) for s in snapshots]
+    shipped = replace(shipped, ignored=_lookalikes([some[0] for some in views], shipped))
+    sums = [moments(_batch(view, shipped) for view in some) for some in views]
 
     def fitted(total: Array) -> Probe:
         # The shipped weights are the starting point, which the marks correct.
@@ -74,10 +85,11 @@ def fit_to_camera(snapshots: Sequence[Marked], backbone: Backbone) -> Probe:
         return replace(shipped, patches=patches, columns=columns)
 
     # Each snapshot is read by a probe that has not seen it.
-    unseen = [
-        (read_maps(shipped.features(some[0][0]) @ fitted(sum(sums) - own).patches), some[0][1])
-        for some, own in zip(views, sums, strict=True)
-    ]
+    unseen = []
+    for (first, *_), own in zip(views, sums, strict=True):
+        maps = shipped.features(first.tokens) @ fitted(sum(sums) - own).patches
+        maps[shipped.ignores(first.places), :4] = 0
+        unseen.append((read_maps(maps), first.points))
     spacing, threshold = _best_reading(unseen)
     probe = replace(fitted(np.sum(sums, 0)), threshold=threshold, spacing=spacing)
     return _with_postures(probe, snapshots, views)
@@ -96,15 +108,18 @@ def _columns(snapshots: Sequence[Marked]) -> float:
 
 def _views(
     snapshot: Marked, columns: float, count: int, rng: np.random.Generator, backbone: Backbone
-) -> Iterator[tuple[Array, Array]]:
-    """Tokens, and the marks in patches: of the snapshot, then of altered copies."""
+) -> Iterator[_View]:
+    """The snapshot itself comes first."""
     luma, points = snapshot.luma, snapshot.points
     size = np.array(luma.shape[::-1])
     patch_px, low, high = size[0] / columns, np.zeros(2), size
+    warp: Array = np.eye(2, 3)
     for number in range(count):
         if number:
             warp = cv2.getRotationMatrix2D(
-                (size / 2).tolist(), rng.uniform(-6, 6), rng.uniform(0.9, 1.1)
+                (size / 2).tolist(),
+                rng.uniform(-6, 6) + 180 * (number // 2 % 2),
+                rng.uniform(0.9, 1.1),
             )
             if number % 2:
                 warp[0] = [0, 0, size[0]] - warp[0]
@@ -117,15 +132,39 @@ def _views(
             low = np.clip(points.min(0) - rng.uniform(4, 6, 2) * patch_px, 0, size - 8 * patch_px)
             high = np.clip(points.max(0) + 5 * patch_px, low + 8 * patch_px, size)
         tokens, step = tokens_in(luma, (low[0], low[1], high[0], high[1]), patch_px, backbone)
-        yield tokens, (points - low) / step
+        back = cv2.invertAffineTransform(warp)
+        places = (_spots(tokens.shape) * step + low) @ back[:, :2].T + back[:, 2]
+        yield _View(tokens, (points - low) / step, places / size)
 
 
-def _batch(tokens: Array, points: Array, shipped: Probe) -> tuple[Array, Array, Array]:
-    rows, columns = tokens.shape[:2]
-    spots = np.stack(np.meshgrid(np.arange(2 * columns), np.arange(2 * rows)), -1) / 2 + 0.25
-    heat = quarters(np.exp(-(KDTree(points).query(spots)[0] ** 2) / 2)).reshape(-1, 4)
-    features = shipped.features(tokens).reshape(rows * columns, -1)
-    return features, heat - features @ shipped.patches[:, :4], 1 + 4 * (heat.max(1) > 0.05)
+def _spots(shape: tuple[int, ...]) -> Array:
+    return np.stack(np.meshgrid(np.arange(shape[1]), np.arange(shape[0])), -1) + 0.5
+
+
+def _lookalikes(views: list[_View], shipped: Probe) -> Array:
+    """Where something looks like cows, though it is clear of the area that holds the marks."""
+    rows, columns = views[0].tokens.shape[:2]
+    marks = np.concatenate([view.points for view in views]).astype(np.int32)
+    pen = cv2.fillConvexPoly(np.zeros((rows, columns), np.uint8), cv2.convexHull(marks), (1,))
+    cover = [
+        cv2.resize(shipped.features(v.tokens) @ shipped.patches[:, 4], (columns, rows))
+        for v in views
+    ]
+    clear = cv2.distanceTransform(1 - pen, cv2.DIST_L2, 3) > _CLEAR
+    alike = cv2.dilate(((np.max(cover, 0) > 0.35) & clear).astype(np.uint8), np.ones((5, 5)))
+    return cv2.resize(
+        alike * clear.astype(np.float32), PLACES, interpolation=cv2.INTER_NEAREST_EXACT
+    )
+
+
+def _batch(view: _View, shipped: Probe) -> tuple[Array, Array, Array]:
+    rows, columns = view.tokens.shape[:2]
+    far = KDTree(view.points).query(_spots((2 * rows, 2 * columns)) / 2)[0]
+    heat = quarters(np.exp(-(far**2) / 2)).reshape(-1, 4)
+    features = shipped.features(view.tokens).reshape(rows * columns, -1)
+    # The next pen's cows must not teach it that cows are not cows.
+    weights = (1 + 4 * (heat.max(1) > 0.05)) * ~shipped.ignores(view.places).ravel()
+    return features, heat - features @ shipped.patches[:, :4], weights
 
 
 def _best_reading(unseen: list[tuple[tuple[Array, Array, Array], Array]]) -> tuple[float, float]:
@@ -137,7 +176,7 @@ def _best_reading(unseen: list[tuple[tuple[Array, Array, Array], Array]]) -> tup
             middles = middles_of(heat, _THRESHOLDS[0], lengths, spacing)
             for index, threshold in enumerate(_THRESHOLDS):
                 found = middles[middles[:, 2] > threshold, :2]
-                matches[index] += count_matches(found, points, _PATCHES_APART)
+                matches[index] += count_matches(found, points, 0.8 * _PATCHES_APART)
                 counts[index] += len(found)
         # Scored against the larger count, so that the number of cows comes out right.
         scores = matches / np.maximum(counts, sum(len(points) for _, points in unseen))
@@ -146,14 +185,12 @@ def _best_reading(unseen: list[tuple[tuple[Array, Array, Array], Array]]) -> tup
     return best[1], float(best[2])
 
 
-def _with_postures(
-    probe: Probe, snapshots: Sequence[Marked], views: list[list[tuple[Array, Array]]]
-) -> Probe:
+def _with_postures(probe: Probe, snapshots: Sequence[Marked], views: list[list[_View]]) -> Probe:
     said = []
     for snapshot, some in zip(snapshots, views, strict=True):
-        for tokens, points in some if np.isfinite(snapshot.lying).any() else []:
-            for body in bodies_in(tokens, probe, probe.threshold):
-                far, nearest = KDTree(points).query(body.middle)
+        for view in some if np.isfinite(snapshot.lying).any() else []:
+            for body in bodies_in(view.tokens, probe, probe.threshold):
+                far, nearest = KDTree(view.points).query(body.middle)
                 if far < _PATCHES_APART / 2 and np.isfinite(snapshot.lying[nearest]):
                     said.append((body.features, snapshot.lying[nearest]))
     if not said:

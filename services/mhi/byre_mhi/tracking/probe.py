@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +22,7 @@ BODY_GRID, BODY_WIDTH = 6, 12
 BODY_FEATURES = WIDTH + BODY_GRID**2 * (BODY_WIDTH + 2) + 7
 #: Large beside the tokens, so that the ridge penalty leaves the intercept alone.
 INTERCEPT = 300.0
+PLACES = (64, 64)
 _MOST_BYTES = 20_000_000
 
 
@@ -40,6 +41,8 @@ class Probe:
     #: between two cows, in patches. Zero where the finder works both out for itself.
     columns: float = 0.0
     spacing: float = 0.0
+    #: Over the picture: 1 where a fan or the next pen looked like cows, and was left unmarked.
+    ignored: Array = field(default_factory=lambda: np.zeros(PLACES, np.float32))
 
     def features(self, tokens: Array) -> Array:
         """(rows, columns, WIDTH) to (rows, columns, PATCH_FEATURES): a patch and its neighbours."""
@@ -50,6 +53,11 @@ class Probe:
             around[y : y + rows, x : x + columns] for y, x in np.ndindex(3, 3) if (y, x) != (1, 1)
         ]
         return np.dstack([centred, *neighbours, np.full((rows, columns), INTERCEPT, np.float32)])
+
+    def ignores(self, places: Array) -> Array:
+        """(..., 2) shares of the picture's width and height to (...) bool."""
+        cells = np.clip(places * PLACES, 0, np.subtract(PLACES, 1)).astype(int)
+        return np.asarray(self.ignored[cells[..., 1], cells[..., 0]] > 0)
 
     def save(self, path: Path) -> None:
         buffer = io.BytesIO()
@@ -70,16 +78,17 @@ class Probe:
                     raise foreign
                 if file["format"] > FORMAT:
                     raise InputError(f"{path}: made by a newer Byre; upgrade, or fit it again")
-                values = [file[field.name].astype(np.float32) for field in fields(cls)]
+                values = [file[one.name].astype(np.float32) for one in fields(cls)]
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         except (KeyError, ValueError, TypeError, zipfile.BadZipFile):
             raise foreign from None
         shapes = [(WIDTH,), (WIDTH, NEIGHBOUR_WIDTH), (PATCH_FEATURES, 6), (BODY_FEATURES, 6)]
-        if [value.shape for value in values] != [*shapes, (), (), ()]:
+        if [value.shape for value in values] != [*shapes, (), (), (), PLACES]:
             raise foreign
-        mean, basis, patches, bodies, *numbers = values
-        return cls(mean, basis, patches, bodies, *map(float, numbers))
+        mean, basis, patches, bodies, *numbers, ignored = values
+        threshold, columns, spacing = map(float, numbers)
+        return cls(mean, basis, patches, bodies, threshold, columns, spacing, ignored)
 
 
 def quarters(halves: Array) -> Array:
