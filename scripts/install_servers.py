@@ -6,18 +6,34 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from rattler import VirtualPackage, install, solve
 
 PREFIX = Path(__file__).resolve().parents[1] / ".servers"
-VERSIONS = {"redis-server": "8.*", "mediamtx": "1.17.*", "mosquitto": "2.*"}
+#: The package that holds each program, and its version.
+PACKAGES = {
+    "redis-server": ("redis-server", "8.*"),
+    "mediamtx": ("mediamtx", "1.17.*"),
+    "mosquitto": ("mosquitto", "2.*"),
+    "initdb": ("postgresql", "18.*"),
+    "weed": ("seaweedfs", "4.18.*"),
+    "kube-apiserver": ("kubernetes-server", "1.34.*"),
+    "etcd": ("etcd", "3.*"),
+    "kustomize": ("kustomize", "5.*"),
+    "docker-compose": ("docker-compose", "5.*"),
+    "prometheus": ("prometheus", ">=2.34"),
+}
 
 
 async def from_conda_forge(names: list[str]) -> None:
     # An install replaces the whole prefix, so it must also name what is already there.
-    present = [name for name in VERSIONS if any(PREFIX.glob(f"conda-meta/{name}-*.json"))]
-    specs = [f"{name} {VERSIONS[name]}" for name in {*names, *present}]
+    specs = [
+        f"{package} {version}"
+        for name, (package, version) in PACKAGES.items()
+        if name in names or any(PREFIX.glob(f"conda-meta/{package}-*.json"))
+    ]
     records = await solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect())
     await install(records, PREFIX, execute_link_scripts=False, show_progress=sys.stderr.isatty())
 
@@ -31,6 +47,21 @@ def install_chromium() -> None:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
 
+def install_promtool() -> None:
+    """conda-forge's Prometheus lacks it. Debian's is only unpacked, or it would start a server."""
+    if not shutil.which("apt-get"):
+        sys.exit("Put promtool on the PATH: it is in each download of Prometheus.")
+    if os.geteuid() == 0:
+        subprocess.run(["apt-get", "update", "-qq"], check=True)
+    apart = subprocess.run(["apt-cache", "show", "promtool"], capture_output=True, check=False)
+    with tempfile.TemporaryDirectory() as folder:
+        package = "promtool" if apart.stdout else "prometheus"
+        subprocess.run(["apt-get", "download", "-qq", package], cwd=folder, check=True)
+        subprocess.run(["dpkg-deb", "-x", *Path(folder).glob("*.deb"), folder], check=True)
+        (PREFIX / "bin").mkdir(parents=True, exist_ok=True)
+        shutil.copy(Path(folder, "usr/bin/promtool"), PREFIX / "bin")
+
+
 def usable(name: str) -> bool:
     if name == "redis-server" and shutil.which(name):
         version = subprocess.run([name, "--version"], capture_output=True, text=True, check=False)
@@ -40,9 +71,11 @@ def usable(name: str) -> bool:
 
 def main() -> None:
     missing = [name for name in sys.argv[1:] if not usable(name)]
-    if servers := [name for name in missing if name in VERSIONS]:
+    if servers := [name for name in missing if name in PACKAGES]:
         print(f"Installing {', '.join(servers)} from conda-forge", flush=True)
         asyncio.run(from_conda_forge(servers))
+    if "promtool" in missing:
+        install_promtool()
     if "chromium" in missing:
         install_chromium()
 
