@@ -67,7 +67,10 @@ def s3(fleet: Fleet) -> dict[str, str]:
     command += ["-volume.minFreeSpace=50MiB"]
     command += [f"-{part}.localSocket={folder}/{part}.sock" for part in ("filer", "s3")]
     for part, port in ports.items():
-        command += [f"-{part}.port={port}", f"-{part}.port.grpc={free_port()}"]
+        grpc = free_port()
+        command += [f"-{part}.port={port}", f"-{part}.port.grpc={grpc}"]
+        # It has no option to put these elsewhere.
+        fleet.callback(Path(f"/tmp/seaweedfs-{part}-grpc-{grpc}.sock").unlink, missing_ok=True)
 
     def ready() -> bool:
         if not answers(ports["s3"], "/healthz"):

@@ -49,8 +49,8 @@ class Suite:
         self._fleet, self._plan, self._say = fleet, plan, say
         self._chance, self._deck = random.Random(plan.seed), random.Random(plan.seed)
         self._disk, cameras = SmallDisk(fleet, _DISK_MB), Cameras(fleet, plan.cameras)
-        self._hub = Hub(fleet, [barn_of(cameras), {"id": "other"}], 2, plan.lease_s)
-        self._barn = Barn(fleet, self._hub, disk=self._disk)
+        self.hub = Hub(fleet, [barn_of(cameras), {"id": "other"}], 2, plan.lease_s)
+        self._barn = Barn(fleet, self.hub, disk=self._disk)
         names = list(cameras.urls)
         self._mounts = Mounts(self._barn, names, plan.mount_every_s, random.Random(plan.seed))
         self._history = History(time.time(), names, Counter())
@@ -69,7 +69,7 @@ class Suite:
             "poison": self._poison,
         }
 
-    def run(self) -> Report:
+    def run(self) -> Audit:
         plan, history = self._plan, self._history
         self._fleet.wait_ready()
         self._until_a_mount(_RECOVERY_S)
@@ -83,9 +83,9 @@ class Suite:
         # A new mount from each camera shows that the whole way is open again.
         self._until(lambda: self._seen_since(history.mended_s), _RECOVERY_S)
         self._fleet.wait(lambda: self._mounts.feed(more=False) or self._mounts.settled, 60)
-        audit = Audit(self._fleet, self._hub, self._barn, self._mounts, history)
+        audit = Audit(self._fleet, self.hub, self._barn, self._mounts, history)
         self._fleet.wait(lambda: not audit.outstanding(), _RECOVERY_S, every_s=1)
-        return audit.report()
+        return audit
 
     def _cut_off(self) -> None:
         """With more faults in the barn meanwhile, and a power cut for a quarter of the time."""
@@ -164,8 +164,8 @@ class Suite:
         return mend
 
     def _fail_receiver(self, state: Literal["down", "mute"]) -> Callable[[], object]:
-        self._hub.receiver.state = state
-        return partial(setattr, self._hub.receiver, "state", "up")
+        self.hub.receiver.state = state
+        return partial(setattr, self.hub.receiver, "state", "up")
 
     def _deafen_link(self) -> Callable[[], object]:
         self._barn.link.deaf = True
@@ -181,7 +181,7 @@ class Suite:
         forged = news.event(self._chance, camera._replace(barn="other"), time.time(), mount=True)
         at_barn = [*streams.TO_NOTIFY, streams.CLIP_REQUESTS, streams.candidates(camera)]
         doses = [(self._barn.events, stream) for stream in at_barn]
-        doses += [(self._hub.redis, stream) for stream in streams.TO_NOTIFY]
+        doses += [(self.hub.redis, stream) for stream in streams.TO_NOTIFY]
         bodies = [b"\xc1poison" + self._chance.randbytes(16) for _ in doses]
         doses.append((self._barn.events, streams.MOUNTS))
         left = list(zip(doses, [*bodies, encode(forged)], strict=True))
@@ -202,4 +202,4 @@ class Suite:
 
 def run_suite(plan: Plan, logs: Path | None, say: Callable[[str], object]) -> Report:
     with Fleet(logs) as fleet:
-        return Suite(fleet, plan, say).run()
+        return Suite(fleet, plan, say).run().report()

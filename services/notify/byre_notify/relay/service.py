@@ -6,6 +6,7 @@ import random
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 from redis import RedisError
 
@@ -57,7 +58,7 @@ class Relay:
             "fetching the config and models": self._fetch,
             "making room": self._make_room,
         }
-        with serving(self._settings, self.health):
+        with serving(self._settings, self.health), closing(self._uplink):
             # Each may be cut off at any point: nothing is forgotten here before the hub has it.
             for what, turn in turns.items():
                 threading.Thread(target=self._repeat, args=(what, turn, stop), daemon=True).start()

@@ -14,7 +14,7 @@ from prometheus_client import Counter
 from redis import Redis, RedisError
 
 from byre_shared import streams
-from byre_shared.store import Store
+from byre_shared.store import Store, snapshot_key
 
 _log = logging.getLogger(__name__)
 
@@ -79,12 +79,14 @@ class Shedder:
 
     def _drop_clips(self, free_gb: float) -> None:
         """The oldest first. Their entries stay, and tell the hub why there is no clip."""
+        clips = [each for each in self._store.list("clips") if each.key.endswith(".mp4")]
         count = 0
-        for key, _, modified in sorted(self._store.list("clips"), key=lambda each: each.modified):
+        for key, _, modified in sorted(clips, key=lambda each: each.modified):
             if modified.timestamp() > time.time() - FRESH_S or not self._disk_short(free_gb):
                 break
+            self._store.delete(snapshot_key(*key.removesuffix(".mp4").split("/")[1:]))
             self._store.delete(key)
-            count += key.endswith(".mp4")
+            count += 1
         self._count("clips", count)
 
     def _count(self, kind: str, count: int) -> None:

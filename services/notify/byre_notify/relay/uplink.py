@@ -2,6 +2,7 @@
 
 import hashlib
 import ipaddress
+import re
 import socket
 import threading
 from collections.abc import Iterator
@@ -42,7 +43,8 @@ def _is_nearby(host: str) -> bool:
     """On this machine, or known by a name that only its own cluster or network resolves."""
     with suppress(ValueError):
         return ipaddress.ip_address(host).is_loopback
-    return "." not in host or host.endswith((".svc", ".svc.cluster.local"))
+    # A word that starts with a digit may be an address written as one number.
+    return bool(re.fullmatch(r"[a-z][\w-]*|.+\.svc(\.cluster\.local)?", host))
 
 
 def _address(settings: Settings) -> str:
@@ -81,6 +83,9 @@ class Uplink:
         self.clock_ahead_s = 0.0
         #: The upload in hand: its digest, and how many of its parts the hub has.
         self._begun = "", 0
+
+    def close(self) -> None:
+        self._client.close()
 
     def get(self, path: str, etag: str = "") -> httpx.Response:
         headers = {"If-None-Match": etag} if etag else {}
