@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from hypothesis import HealthCheck, given
 from hypothesis import settings as hypothesis_settings
@@ -9,6 +11,7 @@ from byre_shared.config.load import LiveConfig, load_config
 from byre_shared.config.sources import cameras_of, with_sources
 from byre_shared.errors import InputError
 from byre_shared.settings import load_settings
+from tests.servers import wait_for
 
 START = "barns:\n  - id: home\n    cameras:\n      - id: 1\n        url: rtsp://camera.test/a\n"
 BOW_TIE = "{floor: {corners: [[0, 0], [1, 1], [1, 0], [0, 1]], size_m: [8, 4]}}"
@@ -139,6 +142,17 @@ def test_a_bad_edit_keeps_the_last_good_config(settings):
         assert live.error
     settings.config_path.write_text(START.replace("home", "away"))
     assert (live.current().barns[0].id, live.error) == ("away", None)
+
+
+def test_a_large_config_is_read_while_the_old_one_serves(settings, monkeypatch):
+    live, may_read = LiveConfig(settings), threading.Event()
+    old = live.current()
+    slowly = lambda path: may_read.wait(60) and load_config(path)  # noqa: E731
+    monkeypatch.setattr("byre_shared.config.load.load_config", slowly)
+    settings.config_path.write_text(f"barns: [{{id: new}}]\n#{'-' * 60_000}\n")
+    assert live.current() is live.current() is old
+    may_read.set()
+    assert wait_for(lambda: live.current().barns)[0].id == "new"
 
 
 def test_a_bad_variable_is_named(monkeypatch):

@@ -18,6 +18,8 @@ from byre_shared.settings import Settings
 _log = logging.getLogger(__name__)
 
 _MOST_FAULTS = 10
+#: A hub's config takes seconds to read, and its mounts go on under the old one meanwhile.
+_READ_ASIDE_BYTES = 50_000
 _PLAIN_WORDS = {
     "missing": "missing",
     "model_type": "should hold keys and values, as in `key: value`",
@@ -78,6 +80,7 @@ class LiveConfig:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._lock = threading.Lock()
+        self._reader = threading.Thread()
         self._seen = self._stamp()
         self._config = self._load()
         #: Why the latest edit was refused, if it was.
@@ -86,14 +89,21 @@ class LiveConfig:
     def current(self) -> Config:
         """Costs one `stat`. Returns the same object until the file changes."""
         with self._lock:
-            if (stamp := self._stamp()) != self._seen:
+            if not self._reader.is_alive() and (stamp := self._stamp()) != self._seen:
                 self._seen = stamp
-                try:
-                    self._config, self.error = self._load(), None
-                except InputError as error:
-                    self.error = str(error)
-                    _log.error("keeping the last good config: %s", error)
+                if stamp and stamp[1] > _READ_ASIDE_BYTES:
+                    self._reader = threading.Thread(target=self._reload, daemon=True)
+                    self._reader.start()
+                else:
+                    self._reload()
             return self._config
+
+    def _reload(self) -> None:
+        try:
+            self._config, self.error = self._load(), None
+        except InputError as error:
+            self.error = str(error)
+            _log.error("keeping the last good config: %s", error)
 
     def _load(self) -> Config:
         path = self._settings.config_path
