@@ -119,6 +119,7 @@ class Farm:
 
     def configure(self, *recipients, retention=None, barns=BARNS, **alerts):
         alerts = {"recipients": recipients, **alerts}
+        retention = {"free_gb": 0} | (retention or {})  # whatever this machine has free
         new = self.settings.config_path.with_suffix(".new")
         new.write_text(json.dumps({"barns": barns, "alerts": alerts, "retention": retention}))
         new.replace(self.settings.config_path)

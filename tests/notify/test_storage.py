@@ -30,6 +30,13 @@ def test_a_database_of_a_later_release_is_refused(farm):
         farm.site.database.migrate()
 
 
+def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    (tmp_path / "byre.db").write_text("not a database")
+    with pytest.raises(InputError, match=r"byre\.db: file is not a database"):
+        Database(f"sqlite:///{tmp_path}/byre.db").migrate()
+    assert (tmp_path / "byre.db").read_text() == "not a database"
+
+
 def test_old_clips_go_but_confirmed_and_unknown_ones_stay(farm):
     events = [farm.sees(NOON + n * 10 * HOUR) for n in range(4)]
     farm.judge(events[0], "right")
@@ -56,7 +63,7 @@ def test_old_clips_go_but_confirmed_and_unknown_ones_stay(farm):
 def test_short_of_room_the_oldest_unconfirmed_clips_go_first(farm, limits, expected):
     events = [farm.sees(NOON + 2 * n * HOUR) for n in range(5)]
     farm.judge(events[0], "right")
-    farm.configure(retention={"free_gb": 0, **limits})
+    farm.configure(retention=limits)
     for _ in range(3):
         farm.now_s += chores.TIDY_EVERY_S
         chores.tidy(farm.site)

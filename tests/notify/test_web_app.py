@@ -3,9 +3,9 @@
 import io
 import math
 import threading
-import time
 import zipfile
 from contextlib import closing
+from datetime import UTC, datetime
 
 import av
 import cv2
@@ -20,7 +20,7 @@ from byre_shared.messages import TimeBudget
 from byre_shared.model_store import ModelStore
 from byre_shared.store import still_key
 from tests.notify.browser import SIZES, chromium, go, look, press, tap, visit, wait_for_video
-from tests.notify.farm import DAY, HOUR, TOKEN, Farm, mount
+from tests.notify.farm import DAY, HOUR, NOON, TOKEN, Farm, mount
 from tests.servers import listening, wait_for
 
 MARKUP = "<img src=x onerror=alert(1)><b>=1"
@@ -72,9 +72,9 @@ def live_a_day(farm, footage):
 def farm(settings, footage):
     settings = settings.model_copy(update={"api_token": SecretStr(TOKEN)})
     stop = threading.Event()
-    with closing(Farm(settings, time.time())) as made:
+    with closing(Farm(settings, NOON + 600)) as made:
         live_a_day(made, footage)
-        site = Site(settings)
+        site = Site(settings, lambda: made.now_s)
         server = threading.Thread(target=serve, args=(site, stop))
         server.start()
         try:
@@ -90,6 +90,7 @@ def farm(settings, footage):
 def page(browser, farm, request):
     size = getattr(request, "param", "phone")
     with visit(browser, size, f"http://127.0.0.1:{farm.settings.port}") as made:
+        made.clock.set_fixed_time(datetime.fromtimestamp(farm.now_s, UTC))
         made.goto(f"/#token={TOKEN}")
         expect(made.get_by_role("heading", name="Today")).to_be_visible()
         yield made

@@ -18,6 +18,7 @@ from alembic import command
 from alembic.config import Config as AlembicConfig
 from alembic.util import CommandError
 from sqlalchemy import CTE, and_, column, create_engine, event, inspect, select, text, values
+from sqlalchemy.exc import DatabaseError, OperationalError
 from sqlalchemy.orm import Session
 
 from byre_notify.tables import Base, KeyRow, TurnRow
@@ -70,6 +71,15 @@ class Database:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():  # closing a handle would drop SQLite's locks on a file in use
                 path.touch(0o600)
+        try:
+            self._upgrade()
+        except OperationalError:
+            raise
+        except DatabaseError as error:
+            where, why = self.engine.url.database, str(error.orig).partition("\n")[0]
+            raise InputError(f"cannot use the database {where}: {why}") from None
+
+    def _upgrade(self) -> None:
         with self.write() as session:
             config = AlembicConfig(attributes={"connection": session.connection()})
             config.set_main_option("script_location", "byre_notify:migrations")

@@ -69,6 +69,10 @@ class Site:
 
     @cached_property
     def _live(self) -> LiveConfig:
+        if not self.settings.config and not self.settings.config_path.exists():
+            raise InputError(
+                f"there is no {self.settings.config_path}; name the file with --config"
+            )
         return LiveConfig(self.settings)
 
     @property
