@@ -31,6 +31,17 @@ def test_mounts_come_first_and_are_never_shed(settings, events_redis):
     assert batches == [[mount(), doubt], [status], [walk]]
 
 
+def test_unhurried_messages_gather_while_mounts_pass(settings, events_redis, monkeypatch):
+    monkeypatch.setattr("byre_shared.runner.consumer._GATHER_S", 600)
+    got, later = [], [streams.ACTIVITY]
+    with running(Consumer(settings, "notify", streams.TO_NOTIFY, got.extend, unhurried=later)):
+        streams.publish(events_redis, [mount(action="walking")])
+        wait_for(lambda: got)
+        streams.publish(events_redis, [mount(action="walking"), mount()])
+        wait_for(lambda: got[1:])
+    assert [each.action for each in got] == ["walking", "mounting"]
+
+
 def test_an_outage_is_waited_out_however_long(settings, events_redis, monkeypatch):
     monkeypatch.setattr(consumer, "_RETRY_S", 0.001)
     calls = []

@@ -57,14 +57,14 @@ class _Script:
 
     def __init__(self, load: Load, barns: list[str]) -> None:
         self._load, self._chance = load, random.Random(0)
-        self._start_s = time.time() - load.seconds
+        self.start_s = time.time() - load.seconds
         self.sent: Counter[str] = Counter()
         found = [request for barn in barns for request in self._routine(barn)]
         for _ in range(round(load.seconds * load.mounts_a_second)):
             at_s, barn = self._chance.uniform(0, load.seconds), self._chance.choice(barns)
             camera = CameraKey(barn, f"cam{self._chance.randrange(CAMERAS)}")
             # Apart in time, or notify would rightly take some for repeats.
-            end_s = self._start_s + at_s - 5 * len(found) % 3600
+            end_s = self.start_s + at_s - 5 * len(found) % 3600
             mount = news.event(self._chance, camera, end_s, mount=True)
             found.append(_Request(at_s, barn, "/messages/mounts", self._pack([mount]), mount.id))
         self.requests = sorted(found, key=lambda request: request.at_s)
@@ -74,7 +74,7 @@ class _Script:
         return [float(t_s) for t_s in np.arange(first_s, self._load.seconds, every_s)]
 
     def _routine(self, barn: str) -> Iterator[_Request]:
-        chance, start_s, rate = self._chance, self._start_s, self._load.events_a_minute
+        chance, start_s, rate = self._chance, self.start_s, self._load.events_a_minute
         waiting: list[tuple[float, Message]] = []
         for camera in (CameraKey(barn, f"cam{number}") for number in range(CAMERAS)):
             for t_s in self._times(_HEARTBEAT_S):
@@ -96,8 +96,8 @@ class _Script:
         return wire.pack([encode(message) for message in messages])
 
 
-def _cpu_s(fleet: Fleet) -> Counter[str]:
-    used: Counter[str] = Counter({"the drill": time.process_time()})
+def _cpu_s(fleet: Fleet) -> dict[str, float]:
+    used = {"the drill": time.process_time()}
     for name, process in fleet.processes.items():
         used[name] = sum(sum(each.cpu_times()[:4]) for each in process.family())
     return used
@@ -146,11 +146,11 @@ def run_load(load: Load, logs: Path | None, say: Callable[[str], object]) -> Rep
         hub = Hub(fleet, [{"id": barn, "cameras": cameras} for barn in barns], load.replicas)
         fleet.wait_ready()
         script = _Script(load, barns)
-        _warm_up(fleet, hub, barns[0])
+        _warm_up(fleet, hub, barns, script.start_s)
         say(f"replaying {len(script.requests):,} requests")
         before, began_s, backlogs = _cpu_s(fleet), time.time(), [0]
         due_s = _replay(hub, script, backlogs)
-        took_s, cpu_s, machine = time.time() - began_s, _cpu_s(fleet) - before, os.getloadavg()[0]
+        took_s, cpu_s, machine = time.time() - began_s, _cpu_s(fleet), os.getloadavg()[0]
 
         def created() -> dict[str, float]:
             return {
@@ -185,7 +185,7 @@ def run_load(load: Load, logs: Path | None, say: Callable[[str], object]) -> Rep
         "mount_to_webhook_s": {"p50": p50, "p99": p99, "worst": worst},
         "largest_backlog": max(backlogs),
         "behind_at_the_end_s": round(behind_s, 1),
-        "cores": {name: round(used_s / took_s, 3) for name, used_s in cpu_s.items()},
+        "cores": {name: round((cpu_s[name] - before[name]) / took_s, 3) for name in cpu_s},
         "memory_mb": {name: round(rss / 1e6) for name, rss in memory.items()},
         "database_bytes_an_event": round(size / max(events or 0, 1)),
         "uplink_bytes_a_camera_day": round(
@@ -200,12 +200,13 @@ def _routine_bytes(script: _Script) -> int:
     return sum(len(request.body or b"") for request in script.requests if not request.mount_id)
 
 
-def _warm_up(fleet: Fleet, hub: Hub, barn: str) -> None:
-    """Each worker reads the config and imports its channels at its first delivery."""
+def _warm_up(fleet: Fleet, hub: Hub, barns: list[str], since_s: float) -> None:
+    """Makes it a hub that has been running: it knows its cameras, and has sent alerts before."""
+    cameras = [CameraKey(barn, f"cam{number}") for barn in barns for number in range(CAMERAS)]
+    streams.publish(hub.redis, [news.status(camera, since_s, since_s) for camera in cameras])
     chance = random.Random(1)
     for number in range(4 * len(hub.ports)):
-        mount = news.event(
-            chance, CameraKey(barn, "cam0"), time.time() - 7200 - 9 * number, mount=True
-        )
+        mount = news.event(chance, cameras[0], since_s - 7200 - 9 * number, mount=True)
         hub.redis.xadd(streams.MOUNTS.key, {streams.BODY: encode(replace(mount, model="warm-up"))})
-        fleet.wait(lambda id_=mount.id: id_ in hub.receiver.webhooks("event.created"), 120)
+        fleet.wait(lambda: len(hub.receiver.webhooks("event.created")) > number, 120)  # noqa: B023
+    fleet.wait(lambda: not _backlog(hub), 120)

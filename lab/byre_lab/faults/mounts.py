@@ -71,13 +71,13 @@ class Mounts:
     def settled(self) -> bool:
         return self._in_hand is None
 
-    def feed(self, *, more: bool = True) -> None:
+    def feed(self) -> None:
         """One, if it is time. Like mhi, it holds on to one that Redis can't take yet."""
         if time.time() < self._due_s:
             return
         self._due_s = time.time() + 0.25
         with suppress(RedisError):
-            if more and not self._in_hand:
+            if not self._in_hand:
                 self._in_hand = self._next()
             if self._in_hand:
                 candidate, event = self._in_hand

@@ -34,14 +34,15 @@ def redis(fleet: Fleet, name: str, folder: Path | None = None, within: Sequence[
 
 def postgres(fleet: Fleet) -> str:
     """Returns its SQLAlchemy URL."""
-    initdb, folder = Path(program("initdb", "PostgreSQL")), fleet.folder / "postgres"
+    initdb, folder = Path(program("initdb", "PostgreSQL")).resolve(), fleet.folder / "postgres"
     user = "nobody" if os.geteuid() == 0 else None  # it will not run as root
     password, secret = secrets.token_hex(16), fleet.folder / "postgres-password"
     folder.mkdir()
     secret.touch(0o600)
     secret.write_text(password)
-    for path in (folder, secret) if user else ():
-        shutil.chown(path, user)
+    if user:
+        shutil.chown(folder, user)
+        shutil.chown(secret, user)
     options = ["-U", "byre", "-A", "password", f"--pwfile={secret}", "-E", "UTF8", "--no-locale"]
     command = [str(initdb), "-D", str(folder), "--no-sync", *options]
     subprocess.run(command, check=True, user=user, cwd=folder, capture_output=True)

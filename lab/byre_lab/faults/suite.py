@@ -82,7 +82,7 @@ class Suite:
         self._say("no more faults; waiting for all to recover")
         # A new mount from each camera shows that the whole way is open again.
         self._until(lambda: self._seen_since(history.mended_s), _RECOVERY_S)
-        self._fleet.wait(lambda: self._mounts.feed(more=False) or self._mounts.settled, 60)
+        self._until(lambda: self._mounts.settled, _RECOVERY_S)
         audit = Audit(self._fleet, self.hub, self._barn, self._mounts, history)
         self._fleet.wait(lambda: not audit.outstanding(), _RECOVERY_S, every_s=1)
         return audit

@@ -66,7 +66,7 @@ def _copy_rows(source: Connection, target: Connection) -> None:
         target.execute(delete(table))
         rows = source.execute(select(table), execution_options={"yield_per": _BATCH})
         for batch in rows.mappings().partitions(_BATCH):
-            target.execute(insert(table), list(batch))
+            target.execute(insert(table), [dict(row) for row in batch])
         if target.dialect.name == "postgresql" and "seq" in table.c:
             counter = func.pg_get_serial_sequence(table.name, "seq")
             target.execute(select(func.setval(counter, func.max(table.c.seq))))

@@ -60,9 +60,15 @@ def _record(context: Context, status: CameraStatus) -> None:
 
 def check(context: Context, *, listening_since_s: float) -> None:
     """Silence counts only from `listening_since_s`: before that, notify was the one away."""
-    rows = {(row.barn, row.camera): row for row in context.session.scalars(select(CameraRow))}
+    # Most are well, and a hub has thousands: of those, only the names are read.
+    well = (CameraRow.state == "watching") & ~CameraRow.told
+    well &= CameraRow.heard_s >= context.now_s - SILENT_S
+    names = context.session.execute(select(CameraRow.barn, CameraRow.camera).where(well))
+    sound = set(map(tuple, names))
+    others = context.session.scalars(select(CameraRow).where(~well))
+    rows = {(row.barn, row.camera): row for row in others}
     for barn in context.config.barns:
-        for camera in barn.cameras:
+        for camera in (each for each in barn.cameras if (barn.id, each.id) not in sound):
             row = rows.get((barn.id, camera.id)) or row_for(context, barn.id, camera.id)
             silent = context.now_s - max(row.heard_s, listening_since_s) > SILENT_S
             if silent and row.state != "offline":

@@ -64,7 +64,13 @@ def serve(site: Site, stop: threading.Event) -> None:
     redis = streams.connect(settings.events_redis_url)
     listening_since_s = site.clock()
     consumer = Consumer(
-        settings, "notify", streams.TO_NOTIFY, lambda batch: take_in(site, batch), DATABASE_OUTAGES
+        settings,
+        "notify",
+        streams.TO_NOTIFY,
+        lambda batch: take_in(site, batch),
+        DATABASE_OUTAGES,
+        # Each batch takes the one writer's turn, which a mount needs three times on its way out.
+        unhurried=(streams.STATUS, streams.ACTIVITY),
     )
 
     def watch() -> None:

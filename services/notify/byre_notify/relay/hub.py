@@ -207,7 +207,7 @@ class _Hub:
 
     @contextmanager
     def _whole(self, barn: Barn, upload: _Upload, shape: type[_Shape]) -> Iterator[_Shape]:
-        keys = [_part_key(barn, number) for number in range(upload.parts)]
+        keys: list[str] = [_part_key(barn, number) for number in range(upload.parts)]
         data = b"".join([*(self._site.store.get(key) or b"" for key in keys), upload.last])
         if hashlib.sha256(data).hexdigest() != upload.sha256:
             raise HTTPException(409, "its parts do not add up; send them again")
@@ -221,8 +221,9 @@ class _Hub:
 
     def _busy(self) -> bool:
         with _needing_redis(), self._redis.pipeline(transaction=False) as pipeline:
-            lengths = pipeline.xlen(streams.ACTIVITY.key).xlen(streams.STATUS.key).execute()
-        return bool(sum(lengths) > BUSY_AT)
+            for stream in (streams.ACTIVITY, streams.STATUS):
+                pipeline.xlen(stream.key)
+            return bool(sum(pipeline.execute()) > BUSY_AT)
 
     def _publish(self, messages: Sequence[admission.News]) -> None:
         with _needing_redis(), self._redis.pipeline() as pipeline:
