@@ -1,6 +1,7 @@
 """The entry point: gathers the commands, and turns bad input into exit status 2."""
 
 import importlib.util
+import os
 import sys
 
 import typer
@@ -13,12 +14,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _name in ("analyze", "system", "cameras", "farm", "track", "calibrate", "lab"):
+for _name in (
+    "analyze",
+    "system",
+    "cameras",
+    "farm",
+    "track",
+    "calibrate",
+    "lab",
+    "keeping",
+    "drill",
+):
     if importlib.util.find_spec(f"byre_cli.{_name}"):
         app.add_typer(importlib.import_module(f"byre_cli.{_name}").app)
 
 
 def main() -> None:
+    # Cameras and files are what runs in parallel. Pools of threads would fight over the cores.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
     try:
         app()
     except InputError as error:

@@ -137,15 +137,23 @@ def _action(word: str, where: str) -> str:
     )
 
 
+def videos_in(root: Path) -> list[Path]:
+    """At any depth, by their suffixes."""
+    # rglob alone does not enter a linked folder, and an action's videos may be on another disk.
+    return [
+        path
+        for path in sorted({*root.glob("*"), *root.glob("*/**/*"), *root.glob("*/*/**/*")})
+        # What macOS and file servers leave beside videos has their suffixes too.
+        if not any(part.startswith((".", "@", "__MACOSX")) for part in path.relative_to(root).parts)
+        and _VIDEO.fullmatch(path.suffix.lower())
+        and path.is_file()
+    ]
+
+
 def _from_folders(root: Path) -> list[LabelledVideo]:
     videos = []
-    # rglob alone does not enter a linked folder, and an action's videos may be on another disk.
-    for path in sorted({*root.glob("*"), *root.glob("*/**/*"), *root.glob("*/*/**/*")}):
-        *folders, _ = parts = path.relative_to(root).parts
-        # What macOS and file servers leave beside videos has their suffixes too.
-        hidden = any(part.startswith((".", "@", "__MACOSX")) for part in parts)
-        if hidden or not _VIDEO.fullmatch(path.suffix.lower()) or not path.is_file():
-            continue
+    for path in videos_in(root):
+        *folders, _ = path.relative_to(root).parts
         if not folders:
             raise InputError(
                 f"{path} has no label: move it to a folder named after its action, "

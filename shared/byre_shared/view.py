@@ -43,7 +43,8 @@ class View:
             self._plan = self._raised(self.floor)
             box, most = self._plan_box(), _PX_PER_M
         else:
-            box = self._crop_box()
+            box = self._crop_box().round()
+            self._crop: list[int] = box.astype(int).tolist()
             most = _MAX_SIDE / max(box[2:] - box[:2])
         extent = box[2:] - box[:2]
         self._scale = min(most, float(np.sqrt(MAX_PIXELS / extent.prod())))
@@ -55,6 +56,9 @@ class View:
 
     def apply(self, luma: Array) -> Array:
         """A source picture to the analysed one."""
+        if self._plan is None:  # the map is then a crop and a resize, which cost a tenth as much
+            left, top, right, bottom = self._crop
+            return cv2.resize(luma[top:bottom, left:right], self.size)
         return cv2.remap(luma, *self._map, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
     def to_source(self, points: Array) -> Array:
@@ -105,6 +109,16 @@ class View:
             return None
         return self._on_plane(self.to_source(points), self._raised(self.floor))
 
+    def lean(self, points: Array) -> Array:
+        """(..., 2): which way, and about how far, a thing at each point moves as it rises."""
+        if not self.overhead:
+            return np.broadcast_to([0.0, -1.0], points.shape)
+        if self._plan is None:
+            return np.asarray((points - np.divide(self.size, 2)) * 2.5 / max(self.size))
+        x, y, w = np.linalg.solve(self._plan, np.cross(self._plan[:, 0], self._plan[:, 1]))
+        # The plane's normal, scaled to reach the plane, is 1 / w long: the camera's height.
+        return np.asarray(((points + 0.5) * self._step + self._origin - (x / w, y / w)) * abs(w))
+
     def outline(self, polygon: Polygon) -> Array:
         """(n, 2) source pixels along a polygon's sides, bent as the lens bends a fence."""
         rays = self.lens.rays(self._pixels(polygon))[:, None]
@@ -130,7 +144,7 @@ class View:
     def _map(self) -> tuple[Array, Array]:
         grid = np.stack(np.meshgrid(np.arange(self.size[0]), np.arange(self.size[1])), -1)
         source = self.to_source(grid).astype(np.float32)
-        return cv2.convertMaps(source[..., 0], source[..., 1], cv2.CV_16SC2)
+        return source[..., 0].copy(), source[..., 1].copy()
 
     @cached_property
     def _pens(self) -> list[tuple[str, Array]]:

@@ -35,6 +35,7 @@ class Shot:
     luma: Array  # (height, width) uint8, full range
     boxes: Array  # (cows, 4) source pixels around her whole body, hidden or not
     shown: Array  # (cows, PARTS) pixels that each part of her shows
+    parts_m: Array  # (cows, PARTS, 3): where each part of her is
     places_m: Array  # (cows, 2)
     lying: Array  # (cows,) bool
     speeds_m_s: Array  # (cows,)
@@ -119,6 +120,7 @@ class Barn:
                     sensor.expose(picture, t_s),
                     np.hstack([boxes[..., :2].min(1), boxes[..., 2:].max(1)]),
                     shown[: count * PARTS].reshape(count, PARTS),
+                    cows.centres[index].reshape(count, PARTS, 3),
                     np.stack([poses["x"][tick], poses["y"][tick]], 1),
                     poses["hind"][tick] < 0.5,
                     self.herd.speeds[tick],

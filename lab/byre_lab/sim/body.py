@@ -30,6 +30,7 @@ REST = {
 HIP_BEHIND_M = 0.55
 SPINE_M = 1.1
 #: Where the parts lie among a cow's solids.
+BARREL, CHEST = 3, 4
 TAIL = range(13, 16)
 LEGS = [range(16 + 4 * leg, 20 + 4 * leg) for leg in range(4)]
 PARTS = 32

@@ -109,7 +109,7 @@ class Herd:
             cow = Cow(build, pens[index % len(pens)])
             cow.step(cow.anywhere(rng))
             cow.pose |= {"yaw": rng.uniform(-np.pi, np.pi), "neck": rng.uniform(-0.6, 0.4)}
-            if rng.random() < 0.2 and not self.scripted:
+            if rng.random() < (0.45 if spec.bout_s else 0.2) and not self.scripted:
                 cow.pose |= {"fore": 0, "hind": 0, "roll": 0.35, "neck": 0.5}
             cows.append(cow)
         if self.scripted:
@@ -156,14 +156,14 @@ class Herd:
             return acts.milking
         if self.scripted:
             return acts.idling
+        bout_s = self._spec.bout_s
+        turn = (5 / self._spec.activity + 4) / bout_s if bout_s else 0.1
         if cow.lying:
-            return acts.getting_up if self.rng.random() < 0.1 else acts.idling
-        weights = np.array(
-            [
-                weight * (self._spec.mounting if name == "mounting" else 1)
-                for name, (_, weight) in acts.ACTS.items()
-            ]
-        )
+            return acts.getting_up if self.rng.random() < turn else acts.idling
+        if bout_s and self.rng.random() < turn:
+            return acts.lying_down
+        rates = {"mounting": self._spec.mounting, "lying_down": not bout_s}
+        weights = np.array([often * rates.get(name, 1) for name, (_, often) in acts.ACTS.items()])
         return acts.ACTS[self.rng.choice(list(acts.ACTS), p=weights / weights.sum())][0]
 
     def _keep_apart(self, force: float) -> None:

@@ -12,7 +12,7 @@ def _view(number: int) -> ViewKind:
 
 
 def fitting(number: int) -> Spec:
-    """What the shipped model is fitted on: rich in mounts, and cheap to render."""
+    """What the shipped SVMs are fitted on: rich in mounts, and cheap to render."""
     rng = np.random.default_rng(number)
     return Spec(
         seed=1_000_000 + number,
@@ -38,6 +38,9 @@ def held_out(number: int) -> Spec:
 
 #: Each set, and how many barns it has in full.
 SUITES: dict[str, tuple[Callable[[int], Spec], int]] = {
-    "fitting": (fitting, 750),
+    "fitting": (fitting, 270),
     "held-out": (held_out, 180),
 }
+
+#: A short scene with one early mount.
+DEMO = Spec(seed=14, duration_s=24, cows=4, infrared=False, script=("mounting",))

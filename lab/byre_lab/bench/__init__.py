@@ -1,0 +1,1 @@
+"""What Byre costs, beside decoding alone and a plain version of the first paper."""

@@ -1,0 +1,50 @@
+"""The live system's stages, chained in one process over a file."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import byre_classify.stage
+import byre_mhi.stage
+from byre_ingest.recording import Recording
+from byre_shared.config import Camera
+from byre_shared.errors import InputError
+from byre_shared.messages import Event
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    barn: str
+    camera: Camera
+    motion_only: bool
+    weights: Path | None = None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    #: By start time.
+    events: list[Event]
+    #: What was damaged or cut off, in sentences.
+    skipped: list[str]
+    #: Why the file could not be analysed, if so.
+    error: str | None = None
+
+
+def analyse(job: Job, progress: Callable[[float, float | None], None] | None = None) -> Outcome:
+    """`progress` is told the seconds done, and the length where the file states it."""
+    mhi = byre_mhi.stage.open_stage(job.camera, motion_only=job.motion_only, weights=job.weights)
+    classify = byre_classify.stage.open_stage(
+        job.barn, job.camera, motion_only=job.motion_only, weights=job.weights
+    )
+    events: list[Event] = []
+    try:
+        recording = Recording(job.path)
+        for frame in recording.frames(job.camera):
+            for message in mhi.process(frame):
+                events += [out for out in classify.process(message) if isinstance(out, Event)]
+            if progress:
+                progress(frame.t_s, recording.duration_s)
+    except InputError as error:
+        return Outcome([], [], str(error))
+    return Outcome(sorted(events, key=lambda event: event.start_s), recording.skipped)

@@ -1,0 +1,1 @@
+"""Fits the SVMs and the second look."""

@@ -1,0 +1,60 @@
+"""Fits scikit-learn's SVM, and calibrates it on groups that it did not see."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
+from sklearn.svm import SVC
+
+from byre_classify.features import WEIGHTS
+from byre_classify.svm import Svm, rbf
+from byre_shared.arrays import Array
+
+#: The cost of a margin error, and the mean squared distance of an example from the centre.
+C, _SPREAD = 2.0, 0.5
+#: The kernel matrix grows with the square of this.
+_MOST_EXAMPLES = 7000
+
+
+def folds(groups: Array) -> Iterator[tuple[Array, Array]]:
+    """Splits by video or camera, never by window: windows of one scene resemble each other."""
+    yield from GroupKFold(min(5, len(set(groups)))).split(groups, groups=groups)
+
+
+def _solve(base: Svm, vectors: Array, truth: Array) -> Svm:
+    if len(vectors) > _MOST_EXAMPLES:
+        rng = np.random.default_rng(0)
+        # Thins the commoner class alone, so the calibration must follow on all the examples.
+        kept = np.argsort(rng.random(len(truth)) + (truth == (truth.mean() > 0.5)))[:_MOST_EXAMPLES]
+        vectors, truth = vectors[kept], truth[kept]
+    machine = SVC(C=C, kernel="precomputed").fit(rbf(vectors, vectors), truth)
+    return replace(
+        base,
+        vectors=vectors[machine.support_],
+        coefficients=machine.dual_coef_[0].astype(np.float32),
+        calibration=np.array([machine.intercept_[0], *base.calibration[1:]]),
+    )
+
+
+def fit_svm(features: Array, truth: Array, groups: Array) -> tuple[Svm, Array]:
+    """The machine, and each example's log odds from a machine that did not see its group."""
+    scale = WEIGHTS / (features.std(0) + 0.02) * np.sqrt(_SPREAD / (WEIGHTS**2).sum())
+    empty = np.zeros(0)
+    bare = Svm(features.mean(0), scale.astype(np.float32), empty, empty, np.array([0.0, 1, 0]))
+    vectors, margins = bare.scaled(features), np.zeros(len(truth))
+    for fitted, held in folds(groups):
+        margins[held] = _solve(bare, vectors[fitted], truth[fitted]).odds(features[held])
+    platt = LogisticRegression(C=100).fit(margins[:, None], truth)
+    calibrated = replace(bare, calibration=np.array([0, platt.coef_[0, 0], platt.intercept_[0]]))
+    return _solve(calibrated, vectors, truth), platt.decision_function(margins[:, None])
+
+
+def extend_svm(base: Svm, features: Array, truth: Array) -> Svm:
+    """Adds examples to a fitted machine, whose support vectors stand for all that it saw.
+
+    A farm has a handful of mounts on film, too few to fit or calibrate a machine on their own.
+    """
+    vectors = np.vstack([base.vectors, base.scaled(features)])
+    return _solve(base, vectors, np.concatenate([base.coefficients > 0, truth]))

@@ -1,0 +1,26 @@
+"""Runs a job on every core, with a progress bar."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+_In, _Out = TypeVar("_In"), TypeVar("_Out")
+
+
+def on_all_cores(job: Callable[[_In], _Out], items: Sequence[_In], doing: str) -> Iterator[_Out]:
+    """Results come in the order of `items`."""
+    console = Console(stderr=True)
+    workers = min(len(items), os.cpu_count() or 1)
+    # A forked child would inherit locks held by the progress bar's and onnxruntime's threads.
+    pool = ProcessPoolExecutor(max(workers, 1), get_context("spawn"))
+    try:
+        results = pool.map(job, items) if workers > 1 else map(job, items)
+        quiet = not console.is_terminal
+        yield from track(results, doing, len(items), console=console, transient=True, disable=quiet)
+    finally:
+        pool.shutdown(cancel_futures=True)

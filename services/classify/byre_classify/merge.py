@@ -1,0 +1,95 @@
+"""Overlapping windows, and the two papers, see the same action. It must end as one event."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from byre_classify.ids import event_id
+from byre_shared.arrays import box_overlap, box_union
+from byre_shared.messages import Event
+
+#: How long an event waits for another view of itself. A mount alerts, so it hardly waits; a near
+#: miss waits to see if a mount follows; a track reports seconds before a series does.
+_MOUNT_WAIT_S, _NEAR_MISS_WAIT_S, _ROUTINE_WAIT_S = 0.4, 3.0, 12.0
+#: What goes on for longer is reported in parts, so that every event ends.
+_LONGEST_S = 60.0
+_REMEMBERED_S = 30.0
+#: What a track makes of a rider's rise and drop.
+_PARTS_OF_A_MOUNT = {"running", "jumping", "lying_down", "getting_up", "foot_stamping"}
+
+
+@dataclass
+class _Held:
+    event: Event
+    since_s: float
+    until_s: float
+
+
+def _coincide(a: Event, b: Event, slack_s: float) -> bool:
+    together = a.start_s < b.end_s + slack_s and b.start_s < a.end_s + slack_s
+    return together and box_overlap(a.box_xyxy, b.box_xyxy) > 0.4
+
+
+def _rank(event: Event) -> tuple[bool, float]:
+    return not event.near_miss, event.confidence
+
+
+class Merger:
+    def __init__(self) -> None:
+        self._held: list[_Held] = []
+        self._mounts: list[Event] = []
+
+    @property
+    def held_since_s(self) -> float | None:
+        return min((held.since_s for held in self._held), default=None)
+
+    def add(self, event: Event, now_s: float) -> None:
+        if event.action == "mounting":
+            self._add_mount(event, now_s)
+        else:
+            self._add_routine(event, now_s)
+
+    def due(self, now_s: float) -> list[Event]:
+        ready = [held.event for held in self._held if held.until_s <= now_s]
+        self._held = [held for held in self._held if held.until_s > now_s]
+        self._mounts += [event for event in ready if event.action == "mounting"]
+        ready = [event for event in ready if not self._part_of_a_mount(event)]
+        self._mounts = [m for m in self._mounts if m.end_s > now_s - _REMEMBERED_S]
+        return ready
+
+    def _add_mount(self, event: Event, now_s: float) -> None:
+        """The surest view stands for the mount, unless one has gone out already."""
+        for sent in self._mounts:
+            if _coincide(sent, event, -0.5) and (event.near_miss or not sent.near_miss):
+                return
+        until_s = now_s + (_NEAR_MISS_WAIT_S if event.near_miss else _MOUNT_WAIT_S)
+        for held in self._held:
+            if held.event.action == "mounting" and _coincide(held.event, event, -0.5):
+                held.event = max(held.event, event, key=_rank)
+                held.until_s = min(held.until_s, until_s)
+                return
+        self._held.append(_Held(event, now_s, until_s))
+
+    def _add_routine(self, event: Event, now_s: float) -> None:
+        since_s = now_s
+        # Only tracks report standing, and neighbours that overlap are two cows.
+        for held in [] if event.action == "standing" else list(self._held):
+            other = held.event
+            same = (other.action, other.pen) == (event.action, event.pen)
+            start_s, end_s = min(event.start_s, other.start_s), max(event.end_s, other.end_s)
+            if same and end_s - start_s <= _LONGEST_S and _coincide(event, other, 0.5):
+                self._held.remove(held)
+                since_s, box = min(since_s, held.since_s), box_union(event.box_xyxy, other.box_xyxy)
+                event = replace(
+                    max(event, other, key=_rank),
+                    id=event_id(event.barn, event.camera, event.action, start_s, box),
+                    start_s=start_s,
+                    end_s=end_s,
+                    box_xyxy=box,
+                )
+        self._held.append(_Held(event, since_s, now_s + _ROUTINE_WAIT_S))
+
+    def _part_of_a_mount(self, event: Event) -> bool:
+        return event.action in _PARTS_OF_A_MOUNT and any(
+            not mount.near_miss and _coincide(mount, event, 0) for mount in self._mounts
+        )

@@ -1,0 +1,143 @@
+"""Keeps the last seconds of one unbroken run of frames, and gathers candidates from them."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from byre_mhi.filters import CELL_PX, OFFSETS_S, Filters, level
+from byre_mhi.history import Differencer, in_cells, update_history
+from byre_mhi.patterns import Patterns, series_through
+from byre_mhi.seeds import Seed, Seeder, cow_length
+from byre_mhi.traces import crop, follow
+from byre_shared.arrays import Array
+from byre_shared.config.analysis import Analysis
+from byre_shared.messages import Candidate, Frame
+from byre_shared.messages.motion import CROP_STEPS, STEP_S, STEPS_AFTER, STEPS_BEFORE
+from byre_shared.view import View
+
+#: A series that a cue started begins this long before it.
+_LEAD_IN_S = 0.75
+
+
+@dataclass
+class _Moment:
+    t_s: float
+    picture: Array
+    patterns: Patterns
+    commotion: float
+    #: Only at steps: the analysed picture where crops are wanted, and in due course the cues.
+    luma: Array | None
+    cues: Array | None = None
+
+
+class Candidates:
+    """The filters look ahead, so frames are judged a little after they come."""
+
+    def __init__(self, analysis: Analysis, view: View, filters: Filters, with_crops: bool) -> None:
+        self._analysis, self._view, self._filters = analysis, view, filters
+        self._with_crops = with_crops and not view.overhead
+        self._differencer = Differencer(analysis.delta)
+        self._seeder = Seeder(analysis, view)
+        self._offsets: list[int] = np.round(OFFSETS_S * analysis.fps).astype(int).tolist()
+        self._lead_in = round(_LEAD_IN_S * analysis.fps)
+        self._span = max(self._frame_of(STEPS_AFTER), analysis.series_frames - self._offsets[-1])
+        kept = self._frame_of(STEPS_BEFORE + 1) + self._span + self._offsets[-1] + 2
+        self._moments: deque[_Moment] = deque(maxlen=kept)
+        self._count = self._judged = self._step = 0
+        self._seeds: list[Seed] = []
+        #: D > δ at the latest frame, and H under Γ₁.
+        self.moved: Array = np.zeros(view.size[::-1], np.uint8)
+        self.history = in_cells(self.moved, analysis.cell_px)
+
+    @property
+    def since_s(self) -> float | None:
+        """The time of the oldest frame kept."""
+        return self._moments[0].t_s if self._moments else None
+
+    def update(self, frame: Frame) -> list[Candidate]:
+        analysis, watched = self._analysis, self._view.watched
+        luma = frame.luma if watched is None else cv2.bitwise_and(frame.luma, watched)
+        self.moved = self._differencer.moved(luma)
+        cells = in_cells(self.moved, analysis.cell_px)
+        self.history = update_history(self.history, cells, analysis.gamma1)
+        patterns = Patterns(self.history, analysis)
+        if self._moments:
+            patterns.follow(self._moments[-1].patterns)
+        tiles = cv2.resize(cells, (16, 9), interpolation=cv2.INTER_AREA)
+        at_step = self._frame_of(round(self._count / analysis.fps / STEP_S)) == self._count
+        kept = frame.luma if self._with_crops and at_step else None
+        commotion = cv2.countNonZero(tiles) / tiles.size
+        self._moments.append(_Moment(frame.t_s, level(luma), patterns, commotion, kept))
+        self._count += 1
+        return self._judge() if self._count > self._offsets[-1] else []
+
+    def finish(self) -> list[Candidate]:
+        """What is under way when the picture stops, as far as it was seen."""
+        found = [c for _ in range(self._judged, self._count) for c in self._judge()]
+        if self._moments:
+            self._seeds += self._seeder.seeds(self._step, None, self._moments[-1].patterns)
+        return found + [self._gather(seed) for seed in self._seeds]
+
+    def _frame_of(self, step: int) -> int:
+        return round(step * STEP_S * self._analysis.fps)
+
+    def _moment(self, frame: int) -> _Moment:
+        """The first or the last frame stands in for those beyond them."""
+        return self._moments[min(max(frame, 0), self._count - 1) - self._count]
+
+    def _judge(self) -> list[Candidate]:
+        frame, self._judged = self._judged, self._judged + 1
+        moment = self._moment(frame)
+        self._seeder.follow(moment.patterns)
+        if frame != self._frame_of(self._step):
+            return []
+        moment.cues = self._filters.apply([self._moment(frame + n).picture for n in self._offsets])
+        self._seeds += self._seeder.seeds(self._step, moment.cues, moment.patterns)
+        self._step += 1
+        due = [seed for seed in self._seeds if self._frame_of(seed.step) + self._span <= frame]
+        self._seeds = [seed for seed in self._seeds if seed not in due]
+        return [self._gather(seed) for seed in due]
+
+    def _gather(self, seed: Seed) -> Candidate:
+        steps = range(seed.step - STEPS_BEFORE, seed.step + STEPS_AFTER + 1)
+        moments = [self._moment(self._frame_of(step)) for step in steps]
+        seen = [0 <= step < self._step for step in steps]
+        cues = [m.cues if real else None for m, real in zip(moments, seen, strict=True)]
+        path, trace, texture = follow(seed, cues)
+        start = moments[STEPS_BEFORE]
+        assert start.cues is not None
+        cow_px = cow_length(self._view, start.cues, seed.row, seed.column)
+        crops = []
+        if seed.action == "mounting" and self._with_crops:
+            for step in CROP_STEPS:
+                luma = moments[STEPS_BEFORE + step].luma
+                luma = start.luma if luma is None else luma
+                assert luma is not None
+                square = crop(luma, path[STEPS_BEFORE + max(step, 1)], cow_px)
+                crops.append(cv2.imencode(".jpg", square)[1].tobytes())
+        first = seen.index(True)
+        return Candidate(
+            t_s=self._moments[-1].t_s,
+            start_s=start.t_s,
+            source_size=self._view.source_size,
+            suspected=seed.action,
+            series=self._series(seed, cow_px),
+            path=path,
+            trace=trace,
+            seen=(first, first + sum(seen)),
+            texture=texture,
+            cow_px=cow_px,
+            commotion=sum(m.commotion for m in moments[STEPS_BEFORE : STEPS_BEFORE + 4]) / 4,
+            crops=tuple(crops),
+        )
+
+    def _series(self, seed: Seed, cow_px: float) -> Array:
+        frame, index, lead_in = self._frame_of(seed.step), seed.pattern, 0
+        if index is None:
+            at = (seed.column * CELL_PX, seed.row * CELL_PX)
+            index, lead_in = self._moment(frame).patterns.near(*at, 0.25 * cow_px), self._lead_in
+        frames = range(frame - lead_in - 1, frame - lead_in + self._analysis.series_frames)
+        run = [self._moment(n).patterns if 0 <= n < self._count else None for n in frames]
+        return series_through(run, lead_in + 1, index)

@@ -1,0 +1,109 @@
+"""A small bank of learnt filters over frame differences, which shows where a cow rears up.
+
+A history's area says that much moved, but not whether it rose, and in a crowd it merges cows.
+"""
+
+from functools import cache
+from importlib.resources import files
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from byre_shared.arrays import Array
+from byre_shared.messages.motion import NOTHING, TEXTURE, Cue
+
+#: The filters read the picture at a quarter of its size, and answer for each square of CELL_PX.
+SHRINK, CELL_PX = 4, 32
+#: The moments read, in seconds from the one that is judged.
+OFFSETS_S = np.array([-2.5, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 1.0, 1.75])
+_DIFFERENCES = [*((n, n + 1) for n in range(8)), (1, 7)]
+_STILLS = (2, 7)
+CHANNELS = len(_DIFFERENCES) + len(_STILLS)
+#: Each 3×3 layer's width, stride and dilation. One that keeps its stride adds to its input.
+LAYERS = ((24, 2, 1), (32, 2, 1), (32, 1, 1), (64, 2, 1), (64, 1, 1), (64, 1, 2))
+#: A change of about a sixth in brightness, and the cells around it that are worked on too.
+_LEAST_CHANGE, _MARGIN_CELLS = 9, 2
+_SQUASH = ((np.arange(256) - 128) / (np.abs(np.arange(256) - 128) + 14)).astype(np.float32)
+
+
+def level(luma: Array) -> Array:
+    """The analysed picture, shrunk, as the logarithm of brightness over the mean.
+
+    Differences of it are the same in a dim barn and a bright one, and as the exposure drifts.
+    """
+    small = cv2.resize(luma, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    curve = 80 + 70 * np.log(np.arange(256) / (cv2.mean(small)[0] + 2) + 0.32)
+    return cv2.LUT(small, np.clip(curve, 0, 255).astype(np.uint8))
+
+
+def channels(pictures: list[Array], gain: float = 1.0) -> Array:
+    """Levelled pictures at `OFFSETS_S` to the filters' input: (height, width, CHANNELS)."""
+    pairs = [(pictures[a], pictures[b]) for a, b in _DIFFERENCES]
+    pairs += [(cv2.blur(pictures[n], (9, 9)), pictures[n]) for n in _STILLS]
+    planes = [cv2.addWeighted(b, gain, a, -gain, 128) for a, b in pairs]
+    return cv2.LUT(cv2.merge(planes), _SQUASH)
+
+
+def lean_grid(size: tuple[int, int]) -> Array:
+    """The analysed pixels at which the second layer is told which way is up."""
+    step = CELL_PX // 2
+    return np.stack(np.meshgrid(np.arange(0, size[0], step), np.arange(0, size[1], step)), -1)
+
+
+def _convolve(picture: Array, kernel: Array, stride: int, dilation: int) -> Array:
+    """(h, w, c) by (3, 3, c, n), zero padded, as one matrix product."""
+    height, width, depth = picture.shape
+    padded = np.zeros((height + 2 * dilation, width + 2 * dilation, depth), np.float32)
+    padded[dilation:-dilation, dilation:-dilation] = picture
+    windows = sliding_window_view(padded, (2 * dilation + 1,) * 2, (0, 1))  # type: ignore[call-overload]
+    windows = windows[::stride, ::stride, :, ::dilation, ::dilation].transpose(0, 1, 3, 4, 2)
+    product = windows.reshape(-1, 9 * depth) @ kernel.reshape(9 * depth, -1)
+    return np.asarray(product.reshape(*windows.shape[:2], -1))
+
+
+@cache
+def shipped_weights() -> dict[str, Array]:
+    with files("byre_mhi").joinpath("filters.npz").open("rb") as stream, np.load(stream) as saved:
+        return {name: saved[name].astype(np.float32) for name in saved.files}
+
+
+class Filters:
+    def __init__(self, weights: dict[str, Array], lean: Array) -> None:
+        """`lean` is `View.lean` at `lean_grid`."""
+        self._weights = weights
+        self._lean = lean.astype(np.float32) @ weights["lean"]
+
+    def apply(self, pictures: list[Array]) -> Array | None:
+        """Levelled pictures at `OFFSETS_S` to (rows, columns, len(Cue) + TEXTURE).
+
+        Cell (0, 0) is centred on pixel (0, 0). Only the part of the picture where something
+        changed is worked on; None if there is none.
+        """
+        change = cv2.max(
+            cv2.absdiff(pictures[1], pictures[5]), cv2.absdiff(pictures[4], pictures[7])
+        )
+        changed = cv2.threshold(cv2.blur(change, (3, 3)), _LEAST_CHANGE, 255, cv2.THRESH_BINARY)[1]
+        x, y, width, height = cv2.boundingRect(changed)
+        if not width:
+            return None
+        side = CELL_PX // SHRINK
+        left, top = (max(edge // side - _MARGIN_CELLS, 0) for edge in (x, y))
+        right, bottom = (edge // side + _MARGIN_CELLS + 1 for edge in (x + width, y + height))
+        part = np.s_[top * side : bottom * side, left * side : right * side]
+        picture = channels([whole[part] for whole in pictures])
+        lean = self._lean[2 * top : 2 * bottom, 2 * left : 2 * right]
+        shape = (-(-length // side) for length in change.shape)
+        cues = np.zeros((*shape, len(Cue) + TEXTURE), np.float32)
+        cues[..., : Cue.DX] = NOTHING
+        cues[top:bottom, left:right] = self.respond(picture, lean)
+        return cues
+
+    def respond(self, picture: Array, lean: Array) -> Array:
+        for n, (_, stride, dilation) in enumerate(LAYERS):
+            out = _convolve(picture, self._weights[f"kernel{n}"], stride, dilation)
+            out += self._weights[f"bias{n}"] + lean if n == 1 else self._weights[f"bias{n}"]
+            np.maximum(out, 0, out=out)
+            picture = out + picture if stride == 1 else out
+        return np.dstack([picture @ self._weights["head"] + self._weights["head_bias"], picture])
