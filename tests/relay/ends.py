@@ -29,11 +29,13 @@ def mp4(size=2000):
 class HubEnd(Farm):
     """Nothing reads its streams, so they show what it has accepted."""
 
-    def __init__(self, settings):
+    def __init__(self, settings, **tls):
         super().__init__(settings)
         listener = socket.create_server(("127.0.0.1", 0))
         self.port = listener.getsockname()[1]
-        self._server = uvicorn.Server(uvicorn.Config(self.app, log_config=None, lifespan="off"))
+        self._server = uvicorn.Server(
+            uvicorn.Config(self.app, log_config=None, lifespan="off", **tls)
+        )
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()
 

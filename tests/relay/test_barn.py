@@ -1,5 +1,6 @@
 """A barn's news on its way to the hub, and its config on the way back."""
 
+import subprocess
 import threading
 from contextlib import closing
 from itertools import count
@@ -22,8 +23,8 @@ from byre_shared.model_store import ModelStore
 from byre_shared.runner.dead_letters import dead_letters
 from byre_shared.store import clip_key, still_key
 from tests.notify.farm import NOON, Receiver, camera, mount
-from tests.relay.ends import JPEG, BarnEnd, mp4
-from tests.servers import RedisServer, listening, running, wait_for
+from tests.relay.ends import JPEG, BarnEnd, HubEnd, mp4
+from tests.servers import RedisServer, listening, program, running, wait_for
 
 
 def test_all_arrives_and_nothing_stays_behind(hub, barn):
@@ -130,6 +131,24 @@ def test_only_the_hubs_own_word_makes_a_barn_forget(hub, barn, status):
             with pytest.raises(HubAway) as caught:
                 uplink.upload("/clip", b"{}")
     assert caught.value.status in (None, 401)
+
+
+def test_over_https_only_a_trusted_hub_is_spoken_to(settings, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "hub.pem"
+    words = "req -x509 -newkey ed25519 -nodes -subj /CN=hub -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(
+        [program("openssl"), *words.split(), "-keyout", key, "-out", certificate], check=True
+    )
+    with closing(HubEnd(settings, ssl_keyfile=key, ssl_certfile=certificate)) as hub:
+        token = SecretStr(hub.token("relay", "home"))
+        barn = settings.model_copy(
+            update={"hub_url": f"https://127.0.0.1:{hub.port}", "hub_token": token}
+        )
+        with closing(Uplink(barn)) as uplink, pytest.raises(HubAway, match="CERTIFICATE_VERIFY"):
+            uplink.get("/config")
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with closing(Uplink(barn)) as uplink:
+            assert uplink.get("/config").json()["config"]["barns"][0]["id"] == "home"
 
 
 @hypothesis_settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
