@@ -98,7 +98,7 @@ def _print(steps: "list[Step]", events: "list[Event]", whole: str | None, as_jso
         for row in rows:
             print(json.dumps(row))
         return
-    lines = [(row["start_s"], row["end_s"], row["action"].replace("_", " ")) for row in rows]
+    lines = [(row["start_s"], row["end_s"], str(row["action"]).replace("_", " ")) for row in rows]
     for lost, group in groupby(steps, lambda step: step.box is None):
         times_s = [step.t_s for step in group]
         lines += [(times_s[0], times_s[-1], "lost: hidden or out of view")] * lost

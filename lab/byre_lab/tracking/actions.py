@@ -110,7 +110,7 @@ def fit(rules: _Rules, runs: list[Run], answer: Callable[[Run, _Rules], str]) ->
 
     best = right(rules)
     # Two rounds, since a rule may need two of its thresholds moved.
-    for name in [*type(rules).model_fields] * 2:
+    for name in [*rules.model_dump()] * 2:
         value = getattr(rules, name)
         for factor in _FACTORS if best < len(runs) else ():
             scaled = (

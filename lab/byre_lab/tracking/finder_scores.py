@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from byre_lab.tracking.points import Still
+from byre_lab.tracking.sequences import read_grey
 from byre_mhi.tracking.finder import Finder
 from byre_mhi.tracking.marked import count_matches
 from byre_shared.config.scene import Scene
 from byre_shared.errors import InputError
+from byre_shared.view import view_of
 
 
 def score_finder(
@@ -23,7 +25,11 @@ def score_finder(
         pictures = matches = found = true = 0
         for still in some:
             marked, lengths = still.marked(scene, cow_px)
-            middles = [cow.middle for cow in finder.scan(marked.luma).cows if cow.sure]
+            cows = [cow for cow in finder.scan(marked.luma).cows if cow.sure]
+            if scene:  # live, what is outside the pens starts no track
+                view = view_of(scene, read_grey(still.path).shape[::-1])
+                cows = [cow for cow in cows if view.pen_at(cow.box, "camera")]
+            middles = [cow.middle for cow in cows]
             matches += count_matches(np.reshape(middles, (-1, 2)), marked.points, lengths / 2)
             pictures, found, true = pictures + 1, found + len(middles), true + len(marked.points)
         yield {

@@ -64,7 +64,7 @@ def frames_of(source: Path, fps: float | None) -> Iterator[tuple[float, Array]]:
                 )
                 if luma.shape != (shape := shape or luma.shape):
                     raise InputError(f"{source}: the picture changes size at {t_s:.1f} s")
-                stamp_s = picture.time if picture.pts is not None else 0.0
+                stamp_s = picture.time or 0.0
                 # Where a timestamp is missing or leaps, time goes on at the usual rate.
                 if shift_s is None or not 0 < stamp_s + shift_s - t_s <= _LEAP_S:
                     shift_s = (0 if shift_s is None else t_s + period_s) - stamp_s

@@ -126,7 +126,7 @@ def _sequence(truth: Path) -> Sequence:
 
 def read_boxes(path: Path, one_based: bool) -> Array:
     """A line of x, y, w, h or of four corners for each frame."""
-    boxes = []
+    boxes: list[list[float]] = []
     for number, line in enumerate(read_lines(path), 1):
         # Where semicolons or tabs part the numbers, a comma is a decimal mark.
         cells = re.split(r"[,;\s]+", line.replace(",", ".") if re.search(r"\d\t|;", line) else line)

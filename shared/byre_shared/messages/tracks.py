@@ -21,7 +21,7 @@ class Sighting(Struct, frozen=True, array_like=True):
 class Track(Struct, frozen=True):
     #: Tells tracks apart until the next `Gap`. It is no identity: a cow that was lost gets another.
     number: int
-    #: Since the last message, oldest first. A cow at rest has one, and a move that is still in doubt comes later.
+    #: Since the last message, oldest first. One for a cow at rest; none while a move is in doubt.
     sightings: tuple[Sighting, ...]
 
 

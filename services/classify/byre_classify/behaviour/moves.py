@@ -104,7 +104,7 @@ def moves_in(sightings: Sequence[Sighting], view: View, rules: BarnRules) -> lis
     level = path.pixels.copy()
     if not view.overhead:
         level[:, 1] = -ndimage.grey_opening(
-            -level[:, 1], round(_JUMP_S * _RATE) + 1, mode="nearest"
+            -level[:, 1], (round(_JUMP_S * _RATE) + 1,), mode="nearest"
         )
     rise = (level[:, 1] - path.pixels[:, 1]) / path.heights
     steps = path.steps(level)
@@ -124,9 +124,9 @@ def moves_in(sightings: Sequence[Sighting], view: View, rules: BarnRules) -> lis
         taken[span] = True
         return span
 
-    travelling = ndimage.binary_closing(np.pad(speeds > rules.walk_speed, _RATE), np.ones(_RATE))[
-        _RATE:-_RATE
-    ]
+    travelling = ndimage.binary_closing(
+        np.pad(speeds > rules.walk_speed, _RATE), np.ones(_RATE, bool)
+    )[_RATE:-_RATE]
     for span in _spans(travelling):
         fast = np.flatnonzero(np.minimum(paces, speeds)[span] > rules.run_speed) + span.start
         if len(fast) >= _RATE / 2:

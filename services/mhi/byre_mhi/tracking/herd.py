@@ -171,7 +171,7 @@ class Herd:
             [_fit(cow, found) for cow in cows for found in look.cows], (len(cows), len(look.cows))
         )
         pairs = {
-            i: j
+            int(i): int(j)
             for i, j in zip(*linear_sum_assignment(fits, maximize=True), strict=True)
             if fits[i, j]
         }
@@ -183,7 +183,7 @@ class Herd:
                 elif not cow.outlives_miss(frame.t_s):
                     self._cows.remove(cow)
         for index, found in enumerate(look.cows):
-            # A close-up is quicker to see a cow in clutter, so it starts one only where it was aimed.
+            # A close-up is quick to see a cow in clutter, so it starts one only at its aim.
             aimed = whole or box_overlap(found.box, aim) > 0.3
             new = found.sure and aimed and index not in pairs.values()
             if new and (added := self._add(frame, found.box, found.cow_px, view)):

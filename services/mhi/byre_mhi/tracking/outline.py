@@ -1,4 +1,4 @@
-"""A target's width and height, each followed on its own: a cow that turns or lies down changes one."""
+"""Width and height, each followed on its own: a cow that turns or lies down changes only one."""
 
 import numpy as np
 

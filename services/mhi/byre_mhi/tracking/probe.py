@@ -73,8 +73,11 @@ class Probe:
         path = path or SHIPPED
         foreign = InputError(f"{path}: not a cow finder; `byre train finder` makes one")
         try:
-            with np.lib.npyio.NpzFile(path) as file:
-                if sum(entry.file_size for entry in file.zip.infolist()) > _MOST_BYTES:
+            with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
+                if (
+                    sum(entry.file_size for entry in zipfile.ZipFile(stream).infolist())
+                    > _MOST_BYTES
+                ):
                     raise foreign
                 if file["format"] > FORMAT:
                     raise InputError(f"{path}: made by a newer Byre; upgrade, or fit it again")
