@@ -77,11 +77,11 @@ class Suite:
         for _ in range(plan.faults):
             self._strike(next(kinds), plan.every_s)
         self._until(lambda: not self._open)
+        self._until_all_watch()  # or the power cut would excuse the clips that those faults held up
         self._cut_off()
         history.mended_s = time.time()
         self._say("no more faults; waiting for all to recover")
-        # A new mount from each camera shows that the whole way is open again.
-        self._until(lambda: self._seen_since(history.mended_s), _RECOVERY_S)
+        self._until_all_watch()
         self._until(lambda: self._mounts.settled, _RECOVERY_S)
         audit = Audit(self._fleet, self.hub, self._barn, self._mounts, history)
         self._fleet.wait(lambda: not audit.outstanding(), _RECOVERY_S, every_s=1)
@@ -146,9 +146,11 @@ class Suite:
         count = len(self._mounts.fed)
         self._until(lambda: len(self._mounts.fed) > count, timeout_s)
 
-    def _seen_since(self, since_s: float) -> bool:
-        seen = {event.camera for fed_s, event in self._mounts.fed if fed_s > since_s}
-        return len(seen) == self._plan.cameras
+    def _until_all_watch(self) -> None:
+        """Until each camera has had a new mount."""
+        fed, count = self._mounts.fed, len(self._mounts.fed)
+        cameras = set(self._history.cameras)
+        self._until(lambda: {event.camera for _, event in fed[count:]} == cameras, _RECOVERY_S)
 
     def _kill(self, *names: str) -> Callable[[], object]:
         processes = [self._fleet.processes[name] for name in names]
