@@ -1,11 +1,11 @@
 """The entry point: gathers the commands, and turns bad input into exit status 2."""
 
-import importlib.util
 import os
 import sys
 
 import typer
 
+from byre_cli import analyze, calibrate, cameras, drill, farm, keeping, lab, system, track
 from byre_shared.errors import InputError
 
 app = typer.Typer(
@@ -14,19 +14,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _name in (
-    "analyze",
-    "system",
-    "cameras",
-    "farm",
-    "track",
-    "calibrate",
-    "lab",
-    "keeping",
-    "drill",
-):
-    if importlib.util.find_spec(f"byre_cli.{_name}"):
-        app.add_typer(importlib.import_module(f"byre_cli.{_name}").app)
+for _commands in (analyze, system, cameras, farm, keeping, track, calibrate, lab, drill):
+    app.add_typer(_commands.app)
 
 
 def main() -> None:

@@ -43,7 +43,9 @@ def covers(label: Label, start_s: float, end_s: float, box: Box) -> bool:
     """Whether something at this time, in this box of source pixels, is what the label marks."""
     if end_s < (label.start_s or 0) - SLACK_S or start_s > (label.end_s or math.inf) + SLACK_S:
         return False
-    return label.box_xyxy is None or box_overlap(label.box_xyxy, box) > 0.4
+    # A label boxes the whole cow, and her tail or foot is at its very edge or corner.
+    least = 0.15 if label.action in ("tail_wagging", "foot_stamping") else 0.4
+    return label.box_xyxy is None or box_overlap(label.box_xyxy, box) > least
 
 
 def _watch(job: tuple[LabelledVideo, Camera, bool]) -> Footage | InputError:

@@ -9,7 +9,8 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-_In, _Out = TypeVar("_In"), TypeVar("_Out")
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 def on_all_cores(job: Callable[[_In], _Out], items: Sequence[_In], doing: str) -> Iterator[_Out]:

@@ -1,4 +1,4 @@
-"""The first paper's equations 1, 2, 3 and 5, against values worked out on paper and literal code."""
+"""The first paper's equations 1, 2, 3 and 5, against worked values and literal code."""
 
 from itertools import product
 

@@ -83,12 +83,14 @@ def _as_published(frames: list[Array]) -> tuple[dict[str, Array], bool]:
 def _byre(frames: list[Array], scene: Scene, size: Size) -> Array:
     """The features of the clip's strongest candidate, and what started it."""
     stage = MotionStage(Camera(id="clip", scene=scene), crops=False, tracks=False)
-    inputs = [
-        *(Frame(n / _PAPER.fps, size, luma) for n, luma in enumerate(frames)),
-        Gap(len(frames)),
+    found = [
+        out
+        for n, luma in enumerate(frames)
+        for out in stage.process(Frame(n / _PAPER.fps, size, luma))
     ]
-    found = [c for message in inputs for c in stage.process(message) if isinstance(c, Candidate)]
-    if not found:
+    found += stage.process(Gap(len(frames)))
+    candidates = [out for out in found if isinstance(out, Candidate)]
+    if not candidates:
         return np.zeros(len(WEIGHTS) + len(ACTIONS))
 
     def strength(candidate: Candidate) -> float:
@@ -97,7 +99,7 @@ def _byre(frames: list[Array], scene: Scene, size: Size) -> Array:
         odds = float(candidate.trace[STEPS_BEFORE : STEPS_BEFORE + 3, cue].max())
         return odds + 10 * (cue == 0 and odds > 0.5)
 
-    best = max(found, key=strength)
+    best = max(candidates, key=strength)
     started = [best.suspected == action for action in ACTIONS]
     return np.append(features(best, view_of(scene, size).overhead), started)
 

@@ -105,7 +105,8 @@ def _thumbnail(mistake: Mistake) -> str:
 
 def write_report(path: Path, model: str, tallies: dict[str, Tally]) -> None:
     page = [
-        f'<!doctype html><meta charset="utf-8"><title>Byre evaluation</title><style>{_STYLE}</style>',
+        '<!doctype html><meta charset="utf-8"><title>Byre evaluation</title>',
+        f"<style>{_STYLE}</style>",
         f"<h1>Model {escape(model)}</h1><p>Ranges are exact 95% intervals. An event with no label "
         "counts as false, so precision means little for an action that is labelled in part.</p>",
     ]

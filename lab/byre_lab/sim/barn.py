@@ -41,6 +41,11 @@ class Shot:
     speeds_m_s: Array  # (cows,)
     owners: Array  # (height, width) int32: the cow there is `owners // PARTS`, if that is a cow
 
+    @property
+    def truth(self) -> tuple[float, Array, Array]:
+        """What labels are made from, without the pictures."""
+        return self.t_s, self.boxes, self.shown
+
 
 class Barn:
     def __init__(self, spec: Spec) -> None:
@@ -67,7 +72,7 @@ class Barn:
         self.disturbances = [Disturbance.draw(name, rng, spec.duration_s) for name in names]
         milking = next((d.start_s for d in self.disturbances if d.name == "milking"), None)
         self.herd = Herd(spec, np.random.default_rng(acting), self.pens, self._in_sight, milking)
-        pillars = rng.integers(3) if spec.view == "oblique" and not spec.script else 0
+        pillars = int(rng.integers(3)) if spec.view == "oblique" and not spec.script else 0
         self._building = Building(np.random.default_rng(fitting), self.camera, self.pens, pillars)
         self._crf = int(rng.integers(19, 30))
 
@@ -143,16 +148,19 @@ class Barn:
                 color_range=ColorRange.JPEG,
             )
             for shot in self.shots():
-                truth.append((shot.t_s, shot.boxes, shot.shown))
+                truth.append(shot.truth)
                 frame = av.VideoFrame.from_ndarray(self._planes(shot), "yuv420p")
                 frame.color_range = ColorRange.JPEG
                 container.mux(stream.encode(frame))
             container.mux(stream.encode(None))
+        return LabelledVideo(path, path.stem, self.labels(truth))
+
+    def labels(self, truth: list[tuple[float, Array, Array]]) -> tuple[Label, ...]:
+        """From each frame's `Shot.truth`."""
         times_s, boxes, shown = map(np.array, zip(*truth, strict=True))
         labels = [self._label(deed, times_s, boxes, shown) for deed in self.herd.deeds]
         labels += [Label(d.name, d.start_s, d.end_s, None, None) for d in self.disturbances]
-        kept = sorted(filter(None, labels), key=lambda label: label.start_s or 0)
-        return LabelledVideo(path, path.stem, tuple(kept))
+        return tuple(sorted(filter(None, labels), key=lambda label: label.start_s or 0))
 
     def _label(self, deed: Deed, times_s: Array, boxes: Array, shown: Array) -> Label | None:
         during = (times_s >= deed.start_s) & (times_s <= deed.end_s)

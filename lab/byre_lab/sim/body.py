@@ -94,7 +94,7 @@ def flesh(pose: dict[str, Array], build: Build) -> Solids:
     across = _heading(gaze + 0.5 * pose["look"] + np.pi / 2, 0.0)
 
     def skin(along: float, high: float = 0.0) -> Array:
-        return build.skin + np.array([0, 0, 0, 0, 0, along, 0, high])
+        return np.asarray(build.skin + np.array([0, 0, 0, 0, 0, along, 0, high]))
 
     parts = [
         blob(hip - 0.3 * loin, hip + 0.42 * loin, 0.29 * g, 0.35, side, skin(0.06)),

@@ -17,7 +17,7 @@ def _texture(rng: np.random.Generator, roughness: float) -> Array:
     for side in (6, 16, 48, 128, 256):
         noise = rng.normal(size=(side, side)).astype(np.float32)
         total += cv2.resize(noise, (512, 512), interpolation=cv2.INTER_CUBIC) * rng.uniform(0.3, 1)
-    return np.exp(total * roughness)
+    return np.asarray(np.exp(total * roughness))
 
 
 def _fittings(rng: np.random.Generator, pens: list[Box], pillars: int) -> Solids:
@@ -42,10 +42,9 @@ def _fittings(rng: np.random.Generator, pens: list[Box], pillars: int) -> Solids
         ]
     for _ in range(12):
         foot = np.array([rng.uniform(-2, width + 2), depth + rng.uniform(0.8, 2), 0.3])
-        skin = coat(*rng.uniform(0.1, 0.8, 2), origin=rng.uniform(0, 9, 3))
-        parts.append(
-            blob(foot, foot + rng.uniform(-1, 1, 3), *rng.uniform(0.1, 0.6, 2), across, skin)
-        )
+        skin = coat(rng.uniform(0.1, 0.8), rng.uniform(0.1, 0.8), origin=rng.uniform(0, 9, 3))
+        tip, (wide, high) = foot + rng.uniform(-1, 1, 3), rng.uniform(0.1, 0.6, 2)
+        parts.append(blob(foot, tip, wide, high, across, skin))
     return join(parts)
 
 
@@ -99,7 +98,7 @@ class Building:
     def render(self, solids: Solids, infrared: bool) -> tuple[Array, Array, Array, Array]:
         """The float picture, the solid at each pixel, and each solid's box and pixel count."""
         depth = np.full(self._lamp.rays.shape[:2], np.inf, np.float32)
-        shadow = (self._lamp.look(solids, depth)[0] >= 0) * np.float32(self._shadow)
+        shadow: Array = (self._lamp.look(solids, depth)[0] >= 0) * np.float32(self._shadow)
         shadow = cv2.GaussianBlur(shadow, (0, 0), self._softness)
         shadow = cv2.remap(
             shadow, self._floor_map[..., 0], self._floor_map[..., 1], cv2.INTER_LINEAR

@@ -27,6 +27,9 @@ _LASTS_S = {
     "milking": 25.0,
 }
 NAMES = tuple(_LASTS_S)
+#: Never drawn, so that no shipped model knows it: a false alarm for a camera to learn. A hinged
+#: feed chute of a cow's size in the middle of the pen, which tips up, stays and drops, again and again.
+CHUTE, CHUTE_EVERY_S = "chute", 14.0
 _EAST, _NORTH = np.eye(3)[:2]
 
 
@@ -39,6 +42,8 @@ class Disturbance:
 
     @classmethod
     def draw(cls, name: str, rng: np.random.Generator, duration_s: float) -> "Disturbance":
+        if name == CHUTE:
+            return cls(name, 0, duration_s, rng.random(16))
         lasts_s = _LASTS_S[name] * rng.uniform(0.6, 1.4)
         earliest_s = max(duration_s - 30, 1) if name == "milking" else 1
         start_s = rng.uniform(earliest_s, max(duration_s - lasts_s, earliest_s + 1))
@@ -52,7 +57,7 @@ class Disturbance:
         share, dice, (width, depth) = self.share(t_s), self.dice, floor_m
         if not 0 <= share <= 1:
             return None
-        skin = coat(*(0.08 + 0.8 * dice[:2]), origin=dice[2:5] * 9)
+        skin = coat(0.08 + 0.8 * dice[0], 0.08 + 0.8 * dice[1], origin=dice[2:5] * 9)
         x = -3 + (width + 6) * (share if dice[5] < 0.5 else 1 - share)
         match self.name:
             case "person":
@@ -63,6 +68,21 @@ class Disturbance:
                 return join(
                     [blob(at - 2.2 * _EAST, at + 2.2 * _EAST, 0.9, 0.8, _NORTH, skin)]
                     + [blob(w - _NORTH, w + _NORTH, 0.5, 0.5, UP, coat(0.05)) for w in wheels]
+                )
+            case "chute":
+                turn, into_s = divmod(t_s, CHUTE_EVERY_S)
+                hold_s, tilt = np.random.default_rng(int(turn)).uniform((2.5, 0.65), (5, 0.85))
+                up = np.clip(min(into_s - 3, 4.6 + hold_s - into_s) / 0.8, 0, 1)
+                tilt *= up * up * (3 - 2 * up)
+                hinge = np.array([width / 2 - 1 + 0.7 * up, depth / 2, 1.0])
+                tip = hinge + 2 * (_EAST * np.cos(tilt) + UP * np.sin(tilt))
+                bin_ = np.array([width / 2 + 0.8, depth / 2, 0.9])
+                skin = coat(0.1, 0.8, origin=dice[2:5] * 9)
+                return join(
+                    [
+                        blob(hinge, tip, 0.35, 0.42, _NORTH, skin),
+                        blob(bin_, bin_ + 2 * _EAST, 0.35, 0.42, _NORTH, skin),
+                    ]
                 )
             case "scraper":
                 at = np.array([width * share, depth * dice[6], 0.1])

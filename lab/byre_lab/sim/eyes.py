@@ -48,8 +48,8 @@ class Eye:
         slack = 0.04 * (boxes[:, 2:] - boxes[:, :2]) + 1.5
         loose = np.clip(boxes + np.hstack([-slack, slack]), 0, self.size * 2).astype(np.int32)
         hit = np.full(depth.shape, -1, np.int32)
-        shapes = (a.astype(np.float32) for a in (eyes, frames, solids.tapers))
-        cast(self.planes, *shapes, loose, depth, hit)
+        eyes, frames = eyes.astype(np.float32), frames.astype(np.float32)
+        cast(self.planes, eyes, frames, solids.tapers.astype(np.float32), loose, depth, hit)
         return hit, eyes, frames, boxes
 
 

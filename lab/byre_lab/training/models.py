@@ -16,10 +16,9 @@ from byre_lab.training.machines import extend_svm, fit_svm, folds
 from byre_lab.training.second_look import fit_look, looked_at, photographed
 from byre_shared.arrays import Array
 from byre_shared.backbone import Backbone
+from byre_shared.config.analysis import Analysis
 from byre_shared.errors import InputError
 
-#: An alert's threshold is the lowest at which a busy hour is expected to hold this many false ones.
-_FALSE_AN_HOUR = 0.3
 _LEAST_EXAMPLES, _KEPT_MOUNTS = 20, 600
 _PHOTO_CREDIT = "mount-photos: mohitksahu/CattleSense, CC-BY-4.0, labelled by its authors"
 
@@ -34,15 +33,11 @@ def _data(footage: list[Footage]) -> dict[str, Any]:
     }
 
 
-def _counts(truth: Array, said: Array) -> dict[str, int]:
+def _counts(part: str, truth: Array, odds: Array) -> dict[str, int]:
+    """Of candidates, at the default thresholds."""
+    said = sigmoid(odds) >= (Analysis().mount_confidence if part == "mounting" else 0.5)
     cells = {"found": truth & said, "missed": truth & ~said, "false": ~truth & said}
     return {name: int(cell.sum()) for name, cell in cells.items()} | {"candidates": len(truth)}
-
-
-def _alert_at(odds: Array, hours: float) -> float:
-    confidences = np.sort(sigmoid(odds))[::-1]
-    allowed = np.cumsum(1 - confidences) <= _FALSE_AN_HOUR * hours
-    return round(max(float(confidences[allowed].min(initial=0.95)), 0.5), 3)
 
 
 def _stood(mounts: Examples) -> tuple[Array, Array]:
@@ -56,7 +51,11 @@ def from_scratch(
     footage: list[Footage], name: str, backbone: Backbone, photos: Path | None
 ) -> Model:
     """Needs every action labelled, and hours of footage: in practice, the simulator's."""
-    card = {"name": name, "data": _data(footage), "credits": [_PHOTO_CREDIT] if photos else []}
+    card: dict[str, Any] = {
+        "name": name,
+        "data": _data(footage),
+        "credits": [_PHOTO_CREDIT] if photos else [],
+    }
     examples = {action: examples_of(footage, action, complete=True) for action in ACTIONS}
     mounts = examples["mounting"]
     rows, stood = _stood(mounts)
@@ -79,13 +78,9 @@ def from_scratch(
         odds["mounting"][rows],
         photographed(photos, backbone) if photos else None,
     )
-    hours = sum(one.watched_s for one in footage) / 3600
-    side_on = sum(one.watched_s for one in footage if not one.overhead) / 3600
-    card["alert_at"] = {
-        "motion_only": _alert_at(odds["mounting"], hours),
-        "with_look": _alert_at(blended, side_on),
-    }
-    card["cross_validated"] = {part: _counts(sets[part][1], odds[part] > 0) for part in sets}
+    scores = {part: _counts(part, sets[part][1], odds[part]) for part in sets}
+    scores["second_look"] = _counts("mounting", mounts.truth[rows], blended)
+    card["cross_validated"] = scores
     sure = mounts.features[mounts.truth & (odds["mounting"] > 0)]
     return Model(svms, look, sure[:_KEPT_MOUNTS], card)
 
@@ -98,14 +93,13 @@ def taught(base: Model, footage: list[Footage], name: str) -> Model:
         features, truth = examples.features, examples.truth
         if not len(truth):
             continue
-        least = base.card["alert_at"]["motion_only"] if action == "mounting" else 0.5
-        scores[action] = {"before": _counts(truth, sigmoid(svms[action].odds(features)) >= least)}
+        scores[action] = {"before": _counts(action, truth, svms[action].odds(features))}
         if len(set(examples.groups)) > 1:
             odds = np.zeros(len(truth))
             for fitted, held in folds(examples.groups):
                 machine = extend_svm(svms[action], features[fitted], truth[fitted])
                 odds[held] = machine.odds(features[held])
-            scores[action]["after"] = _counts(truth, sigmoid(odds) >= least)
+            scores[action]["after"] = _counts(action, truth, odds)
         svms[action] = extend_svm(svms[action], features, truth)
         if action == "mounting" and len((known := _stood(examples))[0]):
             svms[STOOD] = extend_svm(svms[STOOD], features[known[0]], known[1])

@@ -14,12 +14,12 @@ _STEPS = STEPS_BEFORE + 1 + STEPS_AFTER
 _PATH_STEPS = STEPS_BEFORE + np.array([-4, -2, -1, 1, 2, 4, 7, 11])
 #: Each group's length, and how far it counts in the distance between two candidates.
 GROUPS = {
-    "paper": (3 * _PAPER_N + 2, 0.3),
+    "paper": (3 * _PAPER_N + 2, 0.6),
     "phases": (9, 1.3),
-    "trace": (3 * _STEPS, 0.6),
+    "trace": (3 * _STEPS, 1.0),
     "others": (6, 0.4),
     "path": (2 * len(_PATH_STEPS), 0.4),
-    "texture": (2 * TEXTURE, 0.6),
+    "texture": (2 * TEXTURE, 0.9),
     "setting": (5, 0.5),
 }
 WEIGHTS = np.concatenate([np.full(n, weight / np.sqrt(n)) for n, weight in GROUPS.values()])
@@ -36,9 +36,9 @@ def span(candidate: Candidate) -> tuple[int, int]:
         after = np.clip(trace[STEPS_BEFORE + 1 :], -4, 3)
         if len(after) < 3:
             return STEPS_BEFORE, len(trace) - 1
-        riding = np.cumsum(after[:, Cue.RIDING : Cue.DROPPING + 1].max(1) + 1)
+        riding = np.cumsum(after[:, Cue.RIDING : Cue.DROPPING + 1].max(1))
         return STEPS_BEFORE, STEPS_BEFORE + 3 + int(
-            (0.5 * riding + after[:, Cue.DROPPING])[2:].argmax()
+            (0.3 * riding + after[:, Cue.DROPPING])[2:].argmax()
         )
     gain = np.clip(trace[:, _ROUTINE[candidate.suspected]], -4, 3) - _LASTING
     back, on = np.cumsum(gain[STEPS_BEFORE::-1]), np.cumsum(gain[STEPS_BEFORE:])

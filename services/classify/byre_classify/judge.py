@@ -23,7 +23,7 @@ _ROUTINE_CONFIDENCE = 0.5
 _HALF_MOVE_S = 0.4
 #: From the followed part to the left, top, right and bottom of its box, in cow lengths.
 _REACH = {
-    "mounting": (-0.6, -0.3, 0.6, 0.7),
+    "mounting": (-0.5, -0.25, 0.5, 0.68),
     "walking": (-0.45, -0.25, 0.45, 0.4),
     "tail_wagging": (-0.25, -0.25, 0.25, 0.25),
     "foot_stamping": (-0.25, -0.3, 0.25, 0.2),
@@ -72,8 +72,8 @@ class Judge:
                 changed = change(embed(self._backbone, decode_crops(candidate.crops)))
                 odds = np.array([self._model.look.odds(odds[0], changed)])
         confidence = float(sigmoid(odds)[0])
-        mount = action == "mounting"
-        least = min(camera.analysis.near_miss_confidence, self._alert_at(looked))
+        mount, alert_at = action == "mounting", camera.analysis.mount_confidence
+        least = min(camera.analysis.near_miss_confidence, alert_at)
         if confidence < (least if mount else _ROUTINE_CONFIDENCE):
             return None
         start_s, end_s, box = extent(candidate, view.overhead)
@@ -83,7 +83,7 @@ class Judge:
         name, near_miss, stood, kept = self._model.name, False, None, []
         if mount:
             described = np.concatenate([vector[0], candidate.path[STEPS_BEFORE] / view.size])
-            near_miss = confidence < self._alert_at(looked)
+            near_miss = confidence < alert_at
             stood = bool(self._model.svms[STOOD].odds(vector)[0] > 0)
             if lesson := self._lesson():
                 name += f"+{lesson.name}"
@@ -107,16 +107,12 @@ class Judge:
             features=tuple(kept),
         )
 
-    def _alert_at(self, looked: bool) -> float:
-        card = self._model.card["alert_at"]["with_look" if looked else "motion_only"]
-        return self._camera.analysis.mount_confidence or float(card)
-
     def _deserves_look(self, candidate: Candidate, confidence: float) -> bool:
         if not (self._backbone and candidate.crops and confidence >= WORTH_A_LOOK):
             return False
         gained = abs(candidate.t_s - self._looked_s) * _LOOKS_A_SECOND
         self._looks, self._looked_s = min(self._looks + gained, _MOST_LOOKS), candidate.t_s
         if self._looks < 1:
-            return confidence >= self._alert_at(False)
+            return confidence >= self._camera.analysis.mount_confidence
         self._looks -= 1
         return True

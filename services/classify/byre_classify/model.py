@@ -33,7 +33,7 @@ class Model:
     look: Look
     #: The features of simulated mounts, which nothing that a camera learns may suppress.
     mounts: Array
-    #: What it was fitted on and how it scored, and `alert_at`: the confidence that alerts.
+    #: What it was fitted on and how it scored.
     card: dict[str, Any]
 
     @cached_property

@@ -8,7 +8,6 @@ from importlib.resources import files
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from byre_shared.arrays import Array
 from byre_shared.messages.motion import NOTHING, TEXTURE, Cue
@@ -57,10 +56,12 @@ def _convolve(picture: Array, kernel: Array, stride: int, dilation: int) -> Arra
     height, width, depth = picture.shape
     padded = np.zeros((height + 2 * dilation, width + 2 * dilation, depth), np.float32)
     padded[dilation:-dilation, dilation:-dilation] = picture
-    windows = sliding_window_view(padded, (2 * dilation + 1,) * 2, (0, 1))  # type: ignore[call-overload]
-    windows = windows[::stride, ::stride, :, ::dilation, ::dilation].transpose(0, 1, 3, 4, 2)
+    rows, columns = -(-height // stride), -(-width // stride)
+    down, across, step = padded.strides
+    strides = (down * stride, across * stride, down * dilation, across * dilation, step)
+    windows = np.ndarray((rows, columns, 3, 3, depth), np.float32, padded, strides=strides)
     product = windows.reshape(-1, 9 * depth) @ kernel.reshape(9 * depth, -1)
-    return np.asarray(product.reshape(*windows.shape[:2], -1))
+    return np.asarray(product.reshape(rows, columns, -1))
 
 
 @cache

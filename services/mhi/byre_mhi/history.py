@@ -13,7 +13,7 @@ _MOST_MOVED = 0.45
 
 def update_history(history: Array, moved: Array, gamma: int) -> Array:
     """Equation 1: H is Γ where `moved` (0 or 255), and elsewhere one less than before."""
-    return cv2.max(cv2.subtract(history, (1.0,)), cv2.bitwise_and(moved, (float(gamma),)))
+    return np.asarray(np.maximum(history - (history > 0), moved & gamma))
 
 
 def recent_part(history: Array, gamma1: int, gamma2: int) -> Array:

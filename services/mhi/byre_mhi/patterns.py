@@ -43,7 +43,7 @@ class Patterns:
         renumber = np.zeros(count, np.uint8)
         renumber[kept] = np.arange(len(kept))
         self._at = np.flatnonzero(history > 0)
-        self._ids = renumber[regions.ravel()[self._at]].astype(np.intp)
+        self._ids = renumber[regions.ravel()[self._at].astype(np.intp)].astype(np.intp)
         self._cells = stats[kept, 4]
         #: The pattern at each cell of the history.
         self.map = np.zeros(history.shape, np.uint8)
@@ -61,6 +61,10 @@ class Patterns:
         self.table[:, Column.RECENT_AREA] = np.bincount(recent, minlength=len(kept)) * cell**2
         self.table[:, Column.X :] = weighted_centroids(self._ids, points, ages, len(kept))
         self.table[0] = 0
+
+    @property
+    def areas(self) -> Array:
+        return self.table[:, Column.AREA]
 
     def follow(self, earlier: "Patterns") -> None:
         """Links these patterns and those of the frame before."""

@@ -16,10 +16,10 @@ from byre_shared.view import View
 
 #: For each action, the cues that are followed, of which the first starts it at these log odds.
 CUES: dict[Action, tuple[slice, float]] = {
-    "mounting": (slice(Cue.RISING, Cue.DROPPING + 1), -1.5),
+    "mounting": (slice(Cue.RISING, Cue.DROPPING + 1), -0.6),
     "walking": (slice(Cue.WALKING, Cue.WALKING + 1), 0.0),
-    "tail_wagging": (slice(Cue.TAIL, Cue.TAIL + 1), -0.8),
-    "foot_stamping": (slice(Cue.FOOT, Cue.FOOT + 1), -1.0),
+    "tail_wagging": (slice(Cue.TAIL, Cue.TAIL + 1), -0.5),
+    "foot_stamping": (slice(Cue.FOOT, Cue.FOOT + 1), -0.6),
 }
 #: Of one action in one step. It bounds the work in a storm.
 _MOST_SEEDS = 4

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from byre_ingest.recording import Recording
+from byre_lab.sim import Barn, Spec
+from byre_lab.sim.acts import ACTS
+from byre_lab.sim.body import CHEST, REST, Build, flesh
+from byre_lab.sim.suites import fitting, held_out
+from byre_shared.view import view_of
+
+
+def test_a_seed_fixes_the_picture():
+    first, again, other = (next(Barn(Spec(n, duration_s=2)).shots()).luma for n in (1, 1, 2))
+    assert (first == again).all()
+    assert (first != other).mean() > 0.5
+
+
+def test_a_cow_has_a_holsteins_size():
+    build = Build(1.0, 1.0, np.ones(8), brown=False)
+    solids = flesh({name: np.array([value]) for name, value in REST.items()}, build).at(0)
+    reach = np.linalg.norm(solids.axes, axis=1)
+    low, high = (solids.centres - reach).min(0), (solids.centres + reach).max(0)
+    assert high - low == pytest.approx([2.6, 0.76, 1.5], abs=0.15)
+
+
+def test_the_ceiling_view_is_the_papers():
+    barn = Barn(Spec(3, "overhead", duration_s=2))
+    view = view_of(barn.scene(), barn.size)
+    assert (view.overhead, view.size, len(barn.scene().pens)) == (True, (600, 400), 3)
+    below = view.from_source(barn.camera.project(barn.camera.origin * [1, 1, 0]))
+    assert view.lean(below) == pytest.approx([0, 0], abs=0.02)
+    assert view.lean(below + np.array([200, 0]))[0] == pytest.approx(
+        4 / (barn.camera.origin[2] - 1.2), rel=0.05
+    )
+
+
+@pytest.mark.parametrize("act", sorted(set(ACTS) - {"idling", "shuffling"}))
+def test_each_act_can_be_staged(act):
+    barns = (Barn(Spec(n, "side", 20, size=(64, 48), cows=2, script=(act,))) for n in range(4))
+    assert any(deed.action == act for barn in barns for deed in barn.herd.deeds)
+
+
+def test_a_recorded_mount_is_where_its_label_says(tmp_path):
+    barn = Barn(Spec(3, "side", 20, 4, (320, 180), cows=2, script=("mounting",)))
+    video = barn.record(tmp_path / "a.mp4")
+    (label,) = (label for label in video.labels if label.action == "mounting")
+    assert 2 <= label.end_s - label.start_s <= 8.2
+    before, during = barn.shots(np.array([label.start_s - 0.5, label.start_s + 1]))
+    assert during.parts_m[0, CHEST, 2] - before.parts_m[0, CHEST, 2] > 0.45
+    x1, y1, x2, y2 = label.box_xyxy
+    rows, columns = np.nonzero(during.owners >= 0)
+    assert (x1 - 2 <= columns.min(), columns.max() <= x2 + 2) == (True, True)
+    assert (y1 - 2 <= rows.min(), rows.max() <= y2 + 2) == (True, True)
+    assert Recording(video.path).duration_s == pytest.approx(20, abs=0.3)
+
+
+def test_held_out_barns_are_not_fitted_on():
+    assert not {fitting(n).seed for n in range(1000)} & {held_out(n).seed for n in range(1000)}
