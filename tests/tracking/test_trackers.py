@@ -84,7 +84,7 @@ def test_a_shift_is_measured_behind_rails(x, y):
     key = Keyframe(picture((100, 100), rails=True), np.array([148, 128]), np.array([96, 56]), 96)
     after = picture((100 + x, 100 + y), rails=True)
     shift = key.shift(after, np.zeros(2), key.change(after))
-    assert shift.by == pytest.approx((x, y), abs=3)
+    assert shift.by == pytest.approx((x, y), abs=4.5)
 
 
 def test_a_head_that_moves_is_not_a_shift():

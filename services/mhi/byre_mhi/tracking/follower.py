@@ -15,11 +15,12 @@ from byre_shared.messages.tracks import Sighting
 _PATIENCE_S = 4.0
 #: How fast the box of a walking cow is drawn to the pixels that move, as a share a frame.
 _PULL = 0.25
-#: Cow lengths after which a track that only motion started is taken for an animal.
-_PROOF = 0.3
+#: Cow lengths and steps after which a track that only motion started is taken for an animal.
+#: Rain or a moth gives a step or two.
+_PROOF, _PROOF_STEPS = 0.3, 5
 _MOST_HITS = 3
 #: After a rest this long, a move stays on trial for this long.
-_AT_HOME_S, _AWAY_S = 12.0, 7.0
+_AT_HOME_S, _AWAY_S = 4.0, 7.0
 _AS_BEFORE = 0.09
 
 
@@ -44,7 +45,7 @@ class Follower:
         #: Her last step, and her travel since the last look.
         self.step, self.travel = np.zeros(2), np.zeros(2)
         self.sightings: list[Sighting] = []
-        self._proven = False
+        self._proven, self._steps = False, 0
         self._stirred_s: float | None = None
         self._home: _Home | None = None
         self.settle(luma)
@@ -57,7 +58,8 @@ class Follower:
 
     @property
     def proven(self) -> bool:
-        self._proven |= self.seen or bool(np.hypot(*self.travel) > _PROOF * self.cow_px)
+        far = bool(np.hypot(*self.travel) > _PROOF * self.cow_px)
+        self._proven |= self.seen or (far and self._steps >= _PROOF_STEPS)
         return self._proven
 
     def settle(self, luma: Array) -> None:
@@ -117,6 +119,7 @@ class Follower:
         walking = min(np.hypot(*by), np.hypot(*self.step)) > 0.04 * self.cow_px
         self.centre = self.centre + by
         self.step, self.travel, self.moved_s = by, self.travel + by, t_s
+        self._steps += 1
         if walking:
             self._close_on(moved)
         self.settle(luma)
