@@ -8,9 +8,10 @@ from contextlib import ExitStack
 import av
 from playwright.sync_api import expect
 
+from byre_lab.sim import Barn, Spec
 from tests.notify.browser import SIZES, chromium, go, look, press, tap, visit, wait_for_video
 from tests.servers import wait_for
-from tests.system.harness import Box, byre
+from tests.system.harness import Box
 
 CONFIG = """\
 # One camera for each size of screen.
@@ -66,8 +67,9 @@ def exported(page, button):
 
 
 def test_from_the_first_start_to_an_exported_heat(tmp_path, receiver):
-    assert byre("simulate", tmp_path, "--demo").returncode == 0
-    (video,) = tmp_path.glob("*.mp4")
+    # A near and early mount: this is a test of the pages, not of the model.
+    spec = Spec(seed=5, duration_s=18, cows=4, infrared=False, script=("mounting",))
+    video = Barn(spec).record(tmp_path / "mount.mp4").path
     cut_start(video, tmp_path / "before.mp4")
     config = tmp_path / "farm.yaml"
     config.write_text(CONFIG)

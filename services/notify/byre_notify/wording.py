@@ -76,7 +76,7 @@ def _heat_news(context: Context, heat: HeatRow, events: list[EventRow]) -> str:
     first = events[0]
     where = f"in {heat.pen}" + (f" (cow {heat.cow})" if heat.cow else "")
     if heat.mounts == 1:
-        lines = [f"Mount {where}, {clock(first.start_s)}, {first.confidence:.0%} sure."]
+        lines = [f"Mount {where}, {clock(first.start_s)}, {min(first.confidence, 0.99):.0%} sure."]
     else:
         times = [f"{context.local(heat.barn, event.start_s):%H:%M}" for event in events]
         listed = ", ".join(times[:_MOST_TIMES]) + (" and later" if times[_MOST_TIMES:] else "")

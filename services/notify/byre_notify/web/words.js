@@ -31,3 +31,5 @@ export function lasting(ms) {
 
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 export const place = (barn, name) => (session.me.barns.length > 1 ? `${barn} · ${name}` : name);
+/** Rounding must not make a model certain. */
+export const sureness = (event) => `${Math.min(Math.round(event.confidence * 100), 99)}% sure`;
