@@ -43,4 +43,4 @@ SUITES: dict[str, tuple[Callable[[int], Spec], int]] = {
 }
 
 #: A short scene with one early mount.
-DEMO = Spec(seed=14, duration_s=24, cows=4, infrared=False, script=("mounting",))
+DEMO = Spec(seed=11, duration_s=24, cows=5, infrared=False, script=("mounting",))
