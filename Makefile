@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/.servers/bin:$(CURDIR)/.servers/sbin:$(PATH)
 
-.PHONY: help install servers demo lint test format pins clean
+.PHONY: help install servers demo lint test format pins model filters clean
 
 help:  ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-8s %s\n", $$1, $$2}' Makefile
@@ -34,6 +34,18 @@ format: .venv/installed-dev  ## Mend what style can be mended
 pins: .venv/installed-dev  ## Write constraints.txt anew from pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --extra dev \
 		--no-header --no-annotate pyproject.toml -o constraints.txt
+
+model: .venv/installed  ## Rebuild the shipped model; PHOTOS names the photographs' folder
+	rm -rf out/fitting out/model.npz
+	$(BIN)/byre simulate out/fitting --suite fitting
+	$(BIN)/byre train out/fitting --from-scratch --out out/model.npz $(if $(PHOTOS),--photos "$(PHOTOS)")
+	mv out/model.npz services/classify/byre_classify/
+
+filters: .venv/installed  ## Rebuild the motion filters, with PyTorch
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e '.[fit]'
+	mkdir -p out && rm -f out/filters.npz
+	$(BIN)/byre train filters --out out/filters.npz
+	mv out/filters.npz services/mhi/byre_mhi/
 
 clean:  ## Remove all that make has made
 	rm -rf .venv .servers out dist
