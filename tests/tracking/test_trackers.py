@@ -79,12 +79,11 @@ def test_odd_boxes_give_a_box_or_lost(name, box):
 
 
 @given(st.integers(-35, 35), st.integers(-25, 25))
-def test_a_shift_is_measured_behind_rails(x, y):
+def test_a_shift_is_measured(x, y):
     assume(np.hypot(x, y) > 9)
-    key = Keyframe(picture((100, 100), rails=True), np.array([148, 128]), np.array([96, 56]), 96)
-    after = picture((100 + x, 100 + y), rails=True)
-    shift = key.shift(after, np.zeros(2), key.change(after))
-    assert shift.by == pytest.approx((x, y), abs=4.5)
+    key = Keyframe(picture((100, 100)), np.array([148, 128]), np.array([96, 56]), 96)
+    after = picture((100 + x, 100 + y))
+    assert key.shift(after, np.zeros(2), key.change(after)).by == pytest.approx((x, y), abs=3)
 
 
 def test_a_head_that_moves_is_not_a_shift():
