@@ -1,30 +1,31 @@
-"""What a barn of eight cameras costs: `python -m tests.ops.costs VIDEO.mp4`, in five minutes."""
+"""What a barn of eight cameras costs: `python -m tests.ops.costs VIDEO.mp4`, in four minutes."""
 
 import re
-import shutil
 import sys
 import time
 from pathlib import Path
 
+import av
 import psutil
 
 from byre_lab.faults.fleet import Fleet
 from tests.ops.compose import Project
 from tests.ops.machine import Machine
 from tests.ops.sites import start_sites
+from tests.servers import wait_for
 from tests.system.harness import Receiver
 
 CAMERAS = [f"camera-{number}" for number in range(8)]
 #: Long enough to compile the tracker, scan each picture for cows and fill the video buffers.
-WARM_UP_S, MEASURED_S = 90, 180
+WARM_UP_S, MEASURED_S = 60, 120
 COUNTS = {
-    "events a second": "sum(rate(byre_events_total[3m]))",
-    "mounts and near misses": 'sum(increase(byre_events_total{action=~"mounting|near_miss"}[3m]))',
-    "relay's bytes a second": "sum(rate(byre_relay_sent_bytes_total[3m]))",
-    "frames dropped": "sum(increase(byre_dropped_total[3m]))",
+    "events a second": "sum(rate(byre_events_total[2m]))",
+    "mounts and near misses": 'sum(increase(byre_events_total{action=~"mounting|near_miss"}[2m]))',
+    "relay's bytes a second": "sum(rate(byre_relay_sent_bytes_total[2m]))",
+    "frames dropped": "sum(increase(byre_dropped_total[2m]))",
     "clips made": 'sum(byre_stage_seconds_count{stage="clip"})',
     "seconds spent on clips": 'sum(byre_stage_seconds_sum{stage="clip"})',
-    "series from the barn": 'count({site!="byre-hub"})',
+    "series from the barn": 'count({job="byre", site!="byre-hub"})',
     "series of its cameras and pens": 'count({barn="hill"})',
 }
 
@@ -34,10 +35,20 @@ def peak_mib(process):
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
+def copy_video_track(video, copy):
+    """mediamtx plays only a plain MP4."""
+    with av.open(video) as source, av.open(copy, "w") as sink:
+        track = sink.add_stream_from_template(source.streams.video[0])
+        for packet in source.demux(video=0):
+            if packet.size:
+                packet.stream = track
+                sink.mux(packet)
+
+
 def measure(video):
     with Machine("15s") as machine, Fleet() as fleet, Receiver() as receiver:
         folder = machine.new_folder()
-        shutil.copy(video, folder / "camera.mp4")
+        copy_video_track(video, folder / "camera.mp4")
         demo = Project(machine, demo=folder)
         *sites, prometheus = start_sites(machine, fleet, demo, CAMERAS, receiver.url)
         processes = {
@@ -46,6 +57,7 @@ def measure(video):
             for name, container in site.running.items()
             if name != "migrate"
         }
+        wait_for(lambda: sites[1].running["ingest"].output.count("watching") == len(CAMERAS), 30)
         time.sleep(WARM_UP_S)
         before = {name: sum(process.cpu_times()[:2]) for name, process in processes.items()}
         time.sleep(MEASURED_S)

@@ -64,6 +64,7 @@ def start_sites(machine, fleet, demo, cameras, webhook):
     hub = Site(machine, build("hub+options"), hub_secrets, demo.hosts | public)
     listed = [{"id": name, "url": "rtsp://demo-camera:8554/barn"} for name in cameras]
     hub.config_maps["config"]["byre.yaml"] = _CONFIG.replace("CAMERAS", json.dumps(listed))
+    demo.start("demo-video")
     fleet.wait_ready("postgres")
     hub.start(*hub.pods)  # all at once, as after `kubectl apply`
     hub.running["migrate"].finish()
@@ -84,7 +85,7 @@ def start_sites(machine, fleet, demo, cameras, webhook):
     barn.wait_until_ready(*barn.running)
     # The camera comes last, so that its first mount is seen, and counted after a first scrape.
     wait_for(lambda: (hub.namespace, "deliver") in prometheus.up())
-    demo.start("demo-camera")
     barn.start("ingest")
     barn.wait_until_ready("ingest")
+    demo.start("demo-camera")
     return hub, barn, prometheus

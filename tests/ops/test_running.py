@@ -53,8 +53,9 @@ def test_the_compose_demo_alerts_and_fills_every_dashboard(machine, demo_volume)
         prometheus = Prometheus(project.start("prometheus"))
         wait_for(lambda: prometheus.up() == {("local", name) for name in running}, 120)
         # Last, so that the first lap's mount is seen, and counted after a first scrape.
+        ingest = project.start("ingest")
+        wait_for(lambda: ingest.listens(8470))
         project.start("demo-camera")
-        project.start("ingest")
         notify = running["notify"]
         check = compose()["notify"]["healthcheck"]["test"][1:]
         notify.exec(*(word.replace("127.0.0.1", notify.address) for word in check))
