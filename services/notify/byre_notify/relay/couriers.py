@@ -71,10 +71,12 @@ class Couriers:
         if batch:
             path, urgent = f"/messages/{lane}", lane == "mounts"
             answer = self._uplink.post(path, wire.pack(batch), 200, urgent=urgent)
-            receipt = msgspec.json.decode(answer.content, type=wire.Receipt)
-            for place, reason in receipt.refused.items():
+            refused = msgspec.json.decode(answer.content, type=wire.Receipt).refused
+            # First, since a full Redis takes no dead letter until something has left it.
+            self._backlog.forget([entries[n] for n in range(len(batch)) if n not in refused])
+            for place, reason in refused.items():
                 self._backlog.refuse(entries[place], f"the hub refuses it: {reason}")
-            self._backlog.forget(entries[: len(batch)])
+                self._backlog.forget([entries[place]])
         return len(batch)
 
     def _send_clip(self, entry: Entry) -> None:

@@ -29,6 +29,8 @@ _SEND_BUFFER_BYTES, _PIECE_BYTES = 32_768, 4096
 _TIMEOUT = httpx.Timeout(45, connect=10)
 #: A mount's request is small, and one that a dead link has swallowed must soon be sent again.
 _URGENT_TIMEOUT = httpx.Timeout(15, connect=10)
+#: From one routine batch to the next, since a TLS handshake is larger than a batch.
+_KEEP_OPEN = httpx.Limits(keepalive_expiry=15)
 
 
 class HubAway(Exception):
@@ -75,7 +77,7 @@ class Uplink:
         self._client = httpx.Client(
             base_url=_address(settings),
             headers={"Authorization": f"Bearer {_token(settings)}", "User-Agent": "Byre"},
-            transport=httpx.HTTPTransport(socket_options=options),
+            transport=httpx.HTTPTransport(socket_options=options, limits=_KEEP_OPEN),
         )
         #: Set while no mount is waiting.
         self.way_clear = threading.Event()
