@@ -125,8 +125,8 @@ def train_events(
 @train.command("filters")
 def train_filters(
     out: Annotated[Path, typer.Option(help="The file to write.")] = Path("filters.npz"),
-    barns: Annotated[int, typer.Option(min=4)] = 1200,
-    steps: Annotated[int, typer.Option(min=20)] = 16_000,
+    barns: Annotated[int, typer.Option(min=4)] = 1600,
+    steps: Annotated[int, typer.Option(min=20)] = 21_000,
 ) -> None:
     """Rebuild the motion filters from the simulator. Takes most of an hour, and PyTorch."""
     from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""A barn with a feed chute that tips up like a rider, four times a minute."""
+"""A barn where a cow keeps climbing a bale, as a rider would another cow."""
 
 import numpy as np
 import pytest
@@ -8,14 +8,14 @@ from byre_classify.learning import learn, lesson_source, refit
 from byre_classify.model import load_model
 from byre_lab.footage import covers
 from byre_lab.sim import Barn, Spec
-from byre_lab.sim.disturbances import CHUTE
+from byre_lab.sim.disturbances import CLIMBER
 from byre_shared.config import Camera
 from byre_shared.model_store import SHIPPED, ModelStore
 from byre_shared.store import Store
 from tests.films import alerts, events_in, messages_in
 
 SPEC = Spec(
-    6_000_200, duration_s=600, fps=4, size=(320, 180), cows=5, mounting=5, disturbances=(CHUTE,)
+    6_000_200, duration_s=420, fps=4, size=(320, 180), cows=5, mounting=5, disturbances=(CLIMBER,)
 )
 
 

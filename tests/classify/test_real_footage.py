@@ -22,11 +22,13 @@ CHANGES = {
 }
 
 
-def alter(source, out, mirror=False, width=None, gain=1.0, fps=None, codec="libx264", from_s=0):
+def alter(
+    source, out, mirror=False, width=None, gain=1.0, fps=None, codec="libx264", from_s=0, to_s=99
+):
     options = {"preset": "ultrafast", "x265-params": "log-level=none"} if "lib" in codec else {}
     with av.open(str(source)) as reading, av.open(str(out), "w") as writing:
         known = reading.streams.video[0]
-        fps, count = fps or round(known.average_rate), 0
+        fps, count = fps or round(float(known.average_rate)), 0
         scale = (width or known.codec_context.width) / known.codec_context.width
         size = [
             round(side * scale / 2) * 2
@@ -37,7 +39,7 @@ def alter(source, out, mirror=False, width=None, gain=1.0, fps=None, codec="libx
             codec, fps, options, width=size[0], height=size[1], pix_fmt=layout
         )
         for frame in reading.decode(known):
-            while from_s + count / fps <= frame.time:
+            while from_s + count / fps <= min(frame.time, to_s):
                 grey = cv2.convertScaleAbs(
                     cv2.resize(frame.to_ndarray(format="gray"), size), alpha=gain
                 )
@@ -72,3 +74,9 @@ def test_the_night_mount_survives_another_camera(reference, tmp_path, change):
     source = reference / "footage/barn/night-mount.mp4"
     (mount,) = mounts(alter(source, tmp_path / "a.mkv", from_s=34, **CHANGES[change]), True)
     assert mount.start_s == pytest.approx(5.3, abs=1)
+
+
+@pytest.mark.parametrize(("from_s", "to_s"), [(38.5, 45), (37, 42.5)])
+def test_a_clip_trimmed_close_around_the_mount_shows_it(reference, tmp_path, from_s, to_s):
+    source = reference / "footage/barn/night-mount.mp4"
+    assert len(mounts(alter(source, tmp_path / "a.mkv", from_s=from_s, to_s=to_s), True)) == 1

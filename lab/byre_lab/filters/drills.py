@@ -13,6 +13,8 @@ from byre_shared.messages.motion import Cue
 from byre_shared.view import COW_LENGTH_M, View
 
 FPS = 4
+#: Drills from this number on have plain mounts.
+_VARIED = 1200
 #: The cues that are log odds.
 STATES = Cue.DX
 
@@ -39,6 +41,7 @@ def drill(number: int) -> Drill:
             size=(384, 288) if overhead else (320, 180),
             activity=rng.uniform(1, 2.5),
             mounting=rng.uniform(4, 16),
+            plain_mounts=number >= _VARIED,
         )
     )
     view = View(barn.scene(geometry=overhead), barn.size)

@@ -214,8 +214,26 @@ def _ride(herd: "Herd", rider: Cow, lower: Cow) -> Move:
     )
 
 
+def _ride_plainly(herd: "Herd", rider: Cow, lower: Cow) -> Move:
+    u = herd.rng.uniform
+    yield from wait(u(0, 2.5))
+    if herd.left_s < 8.5:
+        return
+    rise_s, hold_s, pitch = u(0.45, 1.2), u(1.2, 5.5), u(0.58, 1.0)
+    lunge = rider.ahead * u(0.35, 1.2)
+    with herd.deed("mounting", rider, lower, stood=True):
+        yield from together(
+            rider.ease(rise_s, rear=pitch, hind=u(0.88, 1), neck=u(-0.1, 0.8)),
+            rider.ease(rise_s * u(0.8, 1.5), lunge),
+        )
+        yield from rider.sway(hold_s, "rear", max(u(-0.05, 0.06), 0), u(0.6, 1.3))
+        back = -lunge * complex(u(0.5, 1.1), u(-0.5, 0.5))
+        yield from rider.ease(u(0.5, 1.4), back, u(-0.3, 0.3), rear=0, hind=1, neck=u(-0.2, 0.6))
+    yield from wait(u(0, 2))
+
+
 def mounting(herd: "Herd", cow: Cow) -> Move:
-    return _from_behind(herd, cow, _ride)
+    return _from_behind(herd, cow, _ride_plainly if herd.plain_mounts else _ride)
 
 
 def chin_resting(herd: "Herd", cow: Cow) -> Move:

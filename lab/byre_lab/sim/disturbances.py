@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from byre_lab.sim.body import REST, Build, flesh
 from byre_lab.sim.eyes import Eye
 from byre_lab.sim.solids import UP, Solids, blob, coat, join, tube, unit
 from byre_shared.arrays import Array
@@ -27,9 +28,9 @@ _LASTS_S = {
     "milking": 25.0,
 }
 NAMES = tuple(_LASTS_S)
-#: Never drawn, so that no shipped model knows it: a false alarm for a camera to learn. A hinged
-#: feed chute of a cow's size in the middle of the pen, which tips up, stays and drops, again and again.
-CHUTE, CHUTE_EVERY_S = "chute", 14.0
+#: Never drawn, so that no shipped model knows it: a false alarm for a camera to learn. A cow in the
+#: middle of the pen climbs a bale with her front legs, again and again.
+CLIMBER, _CLIMBS_EVERY_S = "climber", 13.0
 _EAST, _NORTH = np.eye(3)[:2]
 
 
@@ -42,7 +43,7 @@ class Disturbance:
 
     @classmethod
     def draw(cls, name: str, rng: np.random.Generator, duration_s: float) -> "Disturbance":
-        if name == CHUTE:
+        if name == CLIMBER:
             return cls(name, 0, duration_s, rng.random(16))
         lasts_s = _LASTS_S[name] * rng.uniform(0.6, 1.4)
         earliest_s = max(duration_s - 30, 1) if name == "milking" else 1
@@ -69,21 +70,8 @@ class Disturbance:
                     [blob(at - 2.2 * _EAST, at + 2.2 * _EAST, 0.9, 0.8, _NORTH, skin)]
                     + [blob(w - _NORTH, w + _NORTH, 0.5, 0.5, UP, coat(0.05)) for w in wheels]
                 )
-            case "chute":
-                turn, into_s = divmod(t_s, CHUTE_EVERY_S)
-                hold_s, tilt = np.random.default_rng(int(turn)).uniform((2.5, 0.65), (5, 0.85))
-                up = np.clip(min(into_s - 3, 4.6 + hold_s - into_s) / 0.8, 0, 1)
-                tilt *= up * up * (3 - 2 * up)
-                hinge = np.array([width / 2 - 1 + 0.7 * up, depth / 2, 1.0])
-                tip = hinge + 2 * (_EAST * np.cos(tilt) + UP * np.sin(tilt))
-                bin_ = np.array([width / 2 + 0.8, depth / 2, 0.9])
-                skin = coat(0.1, 0.8, origin=dice[2:5] * 9)
-                return join(
-                    [
-                        blob(hinge, tip, 0.35, 0.42, _NORTH, skin),
-                        blob(bin_, bin_ + 2 * _EAST, 0.35, 0.42, _NORTH, skin),
-                    ]
-                )
+            case "climber":
+                return _climber(np.array([width / 2, depth / 2, 0]), t_s, coat(0.1, 0.85))
             case "scraper":
                 at = np.array([width * share, depth * dice[6], 0.1])
                 return tube(at - 1.5 * _NORTH, at + 1.5 * _NORTH, (0.14, 0.14), UP, skin)
@@ -169,3 +157,15 @@ def _person(at: Array, t_s: float, skin: Array) -> Solids:
         shoulder = neck + 0.24 * side * _NORTH
         parts.append(tube(shoulder, shoulder - 0.65 * UP - swing, (0.06, 0.04), _NORTH, skin))
     return join(parts)
+
+
+def _climber(at: Array, t_s: float, skin: Array) -> Solids:
+    turn, into_s = divmod(t_s, _CLIMBS_EVERY_S)
+    rng = np.random.default_rng(int(turn))
+    start_s, hold_s, pitch, neck = rng.uniform((2.5, 2.5, 0.7, -0.2), (3.5, 4.5, 0.9, 0.3))
+    up = np.clip(min(into_s - start_s, start_s + hold_s + 1.5 - into_s) / 0.75, 0, 1)
+    up = up * up * (3 - 2 * up)
+    pose = REST | {"x": at[0] - 1 + up, "y": at[1], "rear": pitch * up, "neck": 0.3 + neck * up}
+    cow = flesh({name: np.array([value]) for name, value in pose.items()}, Build(1, 1, skin, False))
+    bale = at + 0.7 * UP
+    return join([cow.at(0), blob(bale, bale + 2 * _EAST, 0.45, 0.7, _NORTH, coat(0.5))])

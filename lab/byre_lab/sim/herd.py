@@ -42,7 +42,7 @@ class Herd:
         milking_at_s: float | None,
     ) -> None:
         self.rng, self.in_sight, self._spec = rng, in_sight, spec
-        self.scripted = bool(spec.script)
+        self.scripted, self.plain_mounts = bool(spec.script), spec.plain_mounts
         self.deeds: list[Deed] = []
         self.cows = self._stock(pens)
         self._now_s, self._milking_at_s = 0.0, milking_at_s or np.inf

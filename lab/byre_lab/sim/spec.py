@@ -23,6 +23,9 @@ class Spec:
     activity: float = 1.0
     #: How likely an act is to be a mount, against a busy pen's 1 (about one mount a minute).
     mounting: float = 1.0
+    #: Whether mounts are of the plainest kind: the lower cow may stand stock still, and the rider
+    #: hardly lunge. A detector must not need either to move more.
+    plain_mounts: bool = False
     #: The mean length of a lying bout, and of the time on her feet between two. By default cows
     #: get up and lie down about once a minute, to give many of each.
     bout_s: float | None = None

@@ -20,6 +20,7 @@ def fitting(number: int) -> Spec:
         fps=float(rng.choice([4, 5, 6], p=[0.8, 0.15, 0.05])),
         activity=rng.uniform(0.6, 1.5),
         mounting=rng.uniform(3, 10),
+        plain_mounts=number >= 270,
     )
 
 
@@ -33,13 +34,14 @@ def held_out(number: int) -> Spec:
         duration_s=120,
         fps=float(rng.choice([4, 5, 10], p=[0.7, 0.25, 0.05])),
         size=sizes[int(rng.random() < 0.15)],
+        plain_mounts=number >= 180,
     )
 
 
 #: Each set, and how many barns it has in full.
 SUITES: dict[str, tuple[Callable[[int], Spec], int]] = {
-    "fitting": (fitting, 270),
-    "held-out": (held_out, 180),
+    "fitting": (fitting, 345),
+    "held-out": (held_out, 210),
 }
 
 #: A short scene with one early mount.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from byre_classify.features import features
 from byre_classify.judge import extent
@@ -10,7 +11,7 @@ from byre_lab.footage import Footage, covers
 from byre_lab.labels import Label
 from byre_shared.arrays import Array, Box
 from byre_shared.messages import Action, Candidate
-from byre_shared.messages.motion import STEPS_BEFORE, Cue
+from byre_shared.messages.motion import NOTHING, STEP_S, STEPS_BEFORE, Cue
 from byre_shared.view import view_of
 
 
@@ -20,6 +21,7 @@ class Examples:
     features: Array  # (n, features)
     truth: Array  # (n,) bool
     groups: Array  # (n,) str
+    overhead: list[bool]
     #: For a true one, its label.
     labels: list[Label | None]
 
@@ -64,11 +66,45 @@ def examples_of(footage: list[Footage], action: Action, complete: bool) -> Examp
             for candidate, view in zip(suspects, views, strict=True)
         ]
         for n, label in sorted(_truths(one.video.labels, action, seen, complete).items()):
-            rows.append((suspects[n], features(suspects[n], views[n].overhead), one.group, label))
+            rows.append((suspects[n], one.overhead, one.group, label))
     return Examples(
         [row[0] for row in rows],
-        np.array([row[1] for row in rows]),
+        np.array([features(row[0], row[1]) for row in rows]),
         np.array([row[3] is not None for row in rows], bool),
         np.array([row[2] for row in rows]),
+        [row[1] for row in rows],
         [row[3] for row in rows],
     )
+
+
+def _cut_short(candidate: Candidate, first: int, end: int) -> Candidate:
+    """As it would be had the video run only from one of its steps to another."""
+    first, end = max(first, candidate.seen[0]), min(end, candidate.seen[1])
+    steps = np.arange(len(candidate.trace))
+    seen = ((steps >= first) & (steps < end))[:, None]
+    series = candidate.series.copy()
+    series[round((end - STEPS_BEFORE + 1) * STEP_S * 4) + 1 :] = 0  # at the default 4 a second
+    return replace(
+        candidate,
+        series=series,
+        path=candidate.path[np.clip(steps, first, end - 1)],
+        trace=np.where(seen, candidate.trace, np.float32(NOTHING)),
+        seen=(first, end),
+    )
+
+
+def with_trimmed_copies(examples: Examples) -> tuple[Array, Array, Array]:
+    """Features, truth and groups: of the examples, then of some of them cut short.
+
+    People trim clips close around a mount, and a camera may drop just after one.
+    """
+    rng = np.random.default_rng(0)
+    rows = np.flatnonzero(rng.random(len(examples.truth)) < 0.5)
+    copies = []
+    for n in rows:
+        first, end = rng.integers((-3, STEPS_BEFORE + 4), (STEPS_BEFORE, 24)).tolist()
+        copies.append(
+            features(_cut_short(examples.candidates[n], first, end), examples.overhead[n])
+        )
+    every = np.concatenate([np.arange(len(examples.truth)), rows])
+    return np.vstack([examples.features, *copies]), examples.truth[every], examples.groups[every]

@@ -15,7 +15,7 @@ from byre_shared.arrays import Array
 #: The cost of a margin error, and the mean squared distance of an example from the centre.
 C, _SPREAD = 6.0, 0.5
 #: The kernel matrix grows with the square of this.
-_MOST_EXAMPLES = 5000
+_MOST_EXAMPLES = 6000
 
 
 def folds(groups: Array) -> Iterator[tuple[Array, Array]]:

@@ -11,7 +11,7 @@ import numpy as np
 from byre_classify.model import ACTIONS, STOOD, Model
 from byre_classify.svm import sigmoid
 from byre_lab.footage import Footage
-from byre_lab.training.examples import Examples, examples_of
+from byre_lab.training.examples import Examples, examples_of, with_trimmed_copies
 from byre_lab.training.machines import extend_svm, fit_svm, folds
 from byre_lab.training.second_look import fit_look, looked_at, photographed
 from byre_shared.arrays import Array
@@ -59,8 +59,10 @@ def from_scratch(
     examples = {action: examples_of(footage, action, complete=True) for action in ACTIONS}
     mounts = examples["mounting"]
     rows, stood = _stood(mounts)
-    sets = {action: (e.features, e.truth, e.groups) for action, e in examples.items()}
-    sets |= {STOOD: (mounts.features[rows], stood, mounts.groups[rows])}  # type: ignore[dict-item]
+    sets = {str(action): (e.features, e.truth, e.groups) for action, e in examples.items()}
+    sets[STOOD] = mounts.features[rows], stood, mounts.groups[rows]
+    truths = {part: truth for part, (_, truth, _) in sets.items()}
+    sets["mounting"] = with_trimmed_copies(mounts)
     svms, odds = {}, {}
     for part, (features, truth, groups) in sets.items():
         if min(len(set(groups[truth])), len(set(groups[~truth]))) < _LEAST_EXAMPLES:
@@ -68,7 +70,8 @@ def from_scratch(
                 f"--from-scratch needs {part}, and things like it that are not, in at least "
                 f"{_LEAST_EXAMPLES} videos or cameras; without it, Byre builds on its own model"
             )
-        svms[str(part)], odds[part] = fit_svm(features, truth, groups)
+        svms[part], held_out = fit_svm(features, truth, groups)
+        odds[part] = held_out[: len(truths[part])]
 
     rows, changes = looked_at(mounts, odds["mounting"], backbone)
     look, blended = fit_look(
@@ -78,11 +81,11 @@ def from_scratch(
         odds["mounting"][rows],
         photographed(photos, backbone) if photos else None,
     )
-    scores = {part: _counts(part, sets[part][1], odds[part]) for part in sets}
+    scores = {part: _counts(part, truths[part], odds[part]) for part in sets}
     scores["second_look"] = _counts("mounting", mounts.truth[rows], blended)
     card["cross_validated"] = scores
     sure = mounts.features[mounts.truth & (odds["mounting"] > 0)]
-    return Model(svms, look, sure[:_KEPT_MOUNTS], card)
+    return Model(svms, look, np.random.default_rng(0).permutation(sure)[:_KEPT_MOUNTS], card)
 
 
 def taught(base: Model, footage: list[Footage], name: str) -> Model:
