@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,12 +122,16 @@ def _outcomes(jobs: "list[Job]") -> "Iterator[Outcome]":
     from rich.console import Console
     from rich.progress import Progress
 
+    from byre_lab.parts import join, split
     from byre_lab.pipeline import analyse
+    from byre_lab.workers import CORES, on_all_cores
 
-    if len(jobs) != 1:
-        from byre_lab.workers import on_all_cores
-
-        yield from on_all_cores(analyse, jobs, "Analysing")
+    # With a file for each core, there is no need to split any.
+    files = [split(job, CORES) if len(jobs) < CORES else [job] for job in jobs]
+    if sum(map(len, files)) != 1:
+        done = on_all_cores(analyse, [part for parts in files for part in parts], "Analysing")
+        yield from (join(parts, list(islice(done, len(parts)))) for parts in files)
+        done.close()
         return
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:

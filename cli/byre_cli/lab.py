@@ -1,4 +1,4 @@
-"""`byre simulate`, `train`, `evaluate` and `bench`."""
+"""`byre simulate`, `train` and `evaluate`."""
 
 import json
 import sys
@@ -193,22 +193,3 @@ def evaluate_paper(
 
     for result in on_weizmann(weizmann) if weizmann else on_simulated_clips():
         print(json.dumps(result))
-
-
-@app.command()
-def bench(
-    videos: Annotated[list[Path] | None, typer.Argument(show_default="simulated ones")] = None,
-    motion_only: Annotated[bool, typer.Option("--motion-only", help="Skip the full run.")] = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Measure CPU time, beside decoding alone and a plain version of the first paper."""
-    from itertools import chain
-
-    from byre_lab.bench.files import measure, on_simulated_video
-    from byre_shared.config import Camera
-
-    network = not motion_only and bool(optional_backbone(None))
-    given = (measure(str(path), path, Camera(id="bench"), network) for path in videos or ())
-    for result in chain(given, () if videos else on_simulated_video(network)):
-        lines = (f"  {name:26}{value}" for name, value in result.items() if name != "video")
-        print(json.dumps(result) if as_json else "\n".join([result["video"], *lines]), flush=True)

@@ -50,15 +50,17 @@ def covers(label: Label, start_s: float, end_s: float, box: Box) -> bool:
 
 def _watch(job: tuple[LabelledVideo, Camera, bool]) -> Footage | InputError:
     video, camera, crops = job
-    stage, messages, frames = MotionStage(camera, crops=crops, tracks=False), [], 0
+    stage, messages = MotionStage(camera, crops=crops, tracks=False), []
+    watched_s, before = 0.0, None
     try:
         recording = Recording(video.path)
         for frame in recording.frames(camera):
             messages += stage.process(frame)
-            frames += isinstance(frame, Frame)
+            watched_s += frame.t_s - before.t_s if isinstance(before, Frame) else 0
+            before = frame
     except InputError as error:
         return error
-    watched_s, view = frames / camera.analysis.fps, view_of(camera.scene, recording.source_size)
+    view = view_of(camera.scene, recording.source_size)
     return Footage(video, camera, messages, watched_s, view.overhead, recording.skipped)
 
 

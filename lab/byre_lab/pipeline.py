@@ -1,5 +1,6 @@
 """The live system's stages, chained in one process over a file."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,8 @@ class Job:
     camera: Camera
     motion_only: bool
     weights: Path | None = None
+    from_s: float = 0
+    to_s: float = math.inf
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ def analyse(job: Job, progress: Callable[[float, float | None], None] | None = N
     events: list[Event] = []
     try:
         recording = Recording(job.path)
-        for frame in recording.frames(job.camera):
+        for frame in recording.frames(job.camera, job.from_s, job.to_s):
             for message in mhi.process(frame):
                 events += [out for out in classify.process(message) if isinstance(out, Event)]
             if progress:

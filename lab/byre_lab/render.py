@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from byre_ingest.recording import Recording
+from byre_ingest.recording import Recording, decoding_all
 from byre_mhi.history import Differencer, update_history
 from byre_shared.arrays import Array
 from byre_shared.config import Camera
@@ -49,7 +49,7 @@ def render(source: Path, camera: Camera, events: list[Event], out: Path) -> None
             "libx264", options={"preset": "veryfast"}, time_base=millisecond
         )
         history, size = None, None
-        for frame in recording.frames(camera):
+        for frame in recording.frames(decoding_all(camera)):
             if not isinstance(frame, Frame):
                 history = None
                 continue

@@ -1,7 +1,7 @@
 """Runs a job on every core, with a progress bar."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from typing import TypeVar
@@ -9,14 +9,15 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+CORES = os.cpu_count() or 1
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
 
 
-def on_all_cores(job: Callable[[_In], _Out], items: Sequence[_In], doing: str) -> Iterator[_Out]:
+def on_all_cores(job: Callable[[_In], _Out], items: Sequence[_In], doing: str) -> Generator[_Out]:
     """Results come in the order of `items`."""
     console = Console(stderr=True)
-    workers = min(len(items), os.cpu_count() or 1)
+    workers = min(len(items), CORES)
     # A forked child would inherit locks held by the progress bar's and onnxruntime's threads.
     pool = ProcessPoolExecutor(max(workers, 1), get_context("spawn"))
     try:

@@ -54,6 +54,12 @@ class View:
         self.size: Size = (int(width), int(height))
         self._step = extent / self.size
 
+    @property
+    def shrinkage(self) -> float:
+        """Source pixels to an analysed one, along a line in the middle of the picture."""
+        ends = self.to_source(np.divide(self.size, 2) + np.array([[0, 0], [1, 0]]))
+        return float(np.hypot(*(ends[1] - ends[0])))
+
     def apply(self, luma: Array) -> Array:
         """A source picture to the analysed one."""
         if self._plan is None:  # the map is then a crop and a resize, which cost a tenth as much
@@ -88,6 +94,10 @@ class View:
         for mask in self._scene.masks:
             cv2.fillPoly(source, [self._pixels(mask).round().astype(np.int32)], 0)
         return cv2.compare(self.apply(source), np.array([255.0]), cv2.CMP_EQ)
+
+    def masked(self, luma: Array) -> Array:
+        """An analysed picture, black under the masks."""
+        return luma if self.watched is None else cv2.bitwise_and(luma, self.watched)
 
     def pen_at(self, box: Box, camera_id: str) -> str | None:
         """The pen of the cow in this analysed box, or None if she is outside them all."""

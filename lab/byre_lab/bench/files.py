@@ -1,30 +1,24 @@
 """CPU time on video files, everything in one process and one run."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
-
-import av
 
 import byre_classify.stage
 import byre_mhi.stage
 from byre_classify.model import load_model
 from byre_ingest.recording import Recording
-from byre_lab.bench.plain import Plain
+from byre_lab.bench.decoding import decode
+from byre_lab.bench.plain import Plain, sampled
 from byre_lab.pipeline import Job, analyse
-from byre_lab.sim import Barn, Spec
 from byre_shared.config import Camera
 from byre_shared.messages import Frame
 from byre_shared.view import view_of
 
-#: Seeds that nothing was fitted or tuned on.
-_SCENES = {
-    "busy fisheye, to 600×400": Spec(5_000_000, "overhead", 40, 20, cows=9, disturbances=()),
-    "busy 640×360": Spec(5_000_001, "oblique", 40, 20, cows=9, disturbances=()),
-    "quiet 640×360": Spec(5_000_002, "oblique", 40, 20, cows=6, activity=0.02, disturbances=()),
-}
+_FRAMES = 120
 
 
 def _cpu_s(work: Callable[[], object]) -> float:
@@ -33,61 +27,50 @@ def _cpu_s(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def _decode(path: Path) -> None:
-    with av.open(str(path)) as container:
-        container.streams.video[0].codec_context.thread_count = 1
-        for _ in container.decode(video=0):
-            pass
+def _plain(recording: Recording, camera: Camera) -> Plain:
+    view = view_of(camera.scene, recording.source_size)
+    return Plain(camera.analysis, view, load_model().svms["walking"])
 
 
-def _beyond_decoding(path: Path, camera: Camera) -> tuple[float, float, int]:
-    """CPU seconds from a decoded picture to the SVM: Byre's, the plain version's; and frames."""
-    view = view_of(camera.scene, Recording(path).source_size)
+def _frame_ms(recording: Recording, camera: Camera) -> tuple[float, float]:
+    """From a decoded picture to the SVM: Byre's, and the plain version's."""
+    view, plain = view_of(camera.scene, recording.source_size), _plain(recording, camera)
     mhi = byre_mhi.stage.open_stage(camera, motion_only=True, weights=None)
     classify = byre_classify.stage.open_stage("barn", camera, motion_only=True, weights=None)
-    plain = Plain(camera.analysis, view, load_model().svms["walking"])
+
+    def byre(t_s: float, luma: Any) -> None:
+        for message in mhi.process(Frame(t_s, view.source_size, view.apply(luma))):
+            classify.process(message)
+
     byre_s, plain_s, count = 0.0, 0.0, 0
-    with av.open(str(path)) as container:
-        container.streams.video[0].codec_context.thread_count = 1
-        for picture in container.decode(video=0):
-            t_s = count / camera.analysis.fps
-            if (picture.time or 0) < t_s - 0.01:
-                continue
-            luma, bgr = picture.to_ndarray(format="gray"), picture.to_ndarray(format="bgr24")
-            start = time.process_time()
-            for message in mhi.process(Frame(t_s, view.source_size, view.apply(luma))):
-                classify.process(message)
-            middle = time.process_time()
-            plain.update(bgr)
-            byre_s, plain_s = byre_s + middle - start, plain_s + time.process_time() - middle
-            count += 1
-    return byre_s, plain_s, count
+    for bgr in islice(sampled(recording.path, camera.analysis.fps), _FRAMES):
+        byre_s += _cpu_s(partial(byre, count / camera.analysis.fps, bgr[..., 1].copy()))
+        plain_s += _cpu_s(partial(plain.update, bgr))
+        count += 1
+    return 1000 * byre_s / count, 1000 * plain_s / count
 
 
-def measure(name: str, path: Path, camera: Camera, network: bool) -> dict[str, Any]:
-    jobs = {"motion_only": Job(path, "barn", camera, motion_only=True)}
-    if network:
-        jobs["everything"] = Job(path, "barn", camera, motion_only=False)
-    analyse(jobs["motion_only"])  # loads the model and builds the map, which a camera does once
-    byre_s, plain_s, frames = _beyond_decoding(path, camera)
-    totals = {"decoding": _cpu_s(lambda: _decode(path))}
-    totals |= {mode: _cpu_s(lambda job=job: analyse(job)) for mode, job in jobs.items()}  # type: ignore[misc]
-    seconds = frames / camera.analysis.fps
-    return {
-        "video": name,
-        "frame_ms": round(1000 * byre_s / frames, 2),
-        "plain_frame_ms": round(1000 * plain_s / frames, 2),
-        "frame_over_plain": round(byre_s / plain_s, 2),
-        **{f"{mode}_ms_per_s": round(1000 * cpu / seconds, 1) for mode, cpu in totals.items()},
-        **{f"{mode}_over_decoding": round(totals[mode] / totals["decoding"], 2) for mode in jobs},
+def measure(path: Path, camera: Camera, network: bool) -> dict[str, Any]:
+    """Leaves out start-up: the imports, the models and the map."""
+    recording = Recording(path)
+    motion_only, everything = (Job(path, "barn", camera, only) for only in (True, False))
+    analyse(Job(path, "barn", camera, not network, to_s=15))
+    frame_ms, plain_frame_ms = _frame_ms(recording, camera)
+    plain = _plain(recording, camera)
+    works: dict[str, Callable[[], object]] = {
+        "decoding": partial(decode, str(path)),
+        "plain": lambda: [plain.update(bgr) for bgr in sampled(path, camera.analysis.fps)],
+        "motion_only": partial(analyse, motion_only),
     }
-
-
-def on_simulated_video(network: bool) -> Iterator[dict[str, Any]]:
-    with TemporaryDirectory() as folder:
-        for name, spec in _SCENES.items():
-            barn = Barn(spec)
-            path = barn.record(Path(folder) / "barn.mp4").path
-            yield measure(
-                name, path, Camera(id="bench", scene=barn.scene(spec.view == "overhead")), network
-            )
+    if network:
+        works["everything"] = partial(analyse, everything)
+    totals = {name: _cpu_s(work) for name, work in works.items()}
+    seconds = recording.duration_s or max(frame.t_s for frame in recording.frames(camera))
+    return {
+        "frame_ms": round(frame_ms, 2),
+        "plain_frame_ms": round(plain_frame_ms, 2),
+        "frame_over_plain": round(frame_ms / plain_frame_ms, 2),
+        **{f"{name}_ms_per_s": round(1000 * cpu / seconds, 1) for name, cpu in totals.items()},
+        "motion_only_over_decoding": round(totals["motion_only"] / totals["decoding"], 2),
+        "motion_only_over_plain": round(totals["motion_only"] / totals["plain"], 2),
+    }

@@ -1,5 +1,8 @@
 """The first paper as one would write it with OpenCV and NumPy: the baseline for speed."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import cv2
 import numpy as np
 
@@ -8,6 +11,15 @@ from byre_classify.svm import Svm
 from byre_shared.arrays import Array
 from byre_shared.config.analysis import Analysis
 from byre_shared.view import View
+
+
+def sampled(path: Path, fps: float) -> Iterator[Array]:
+    """BGR pictures. Those between them are decoded, on one thread, but not converted."""
+    capture, count = cv2.VideoCapture(str(path), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1]), 0
+    while capture.grab():
+        if capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 >= count / fps - 0.01:
+            count += 1
+            yield capture.retrieve()[1]
 
 
 class Plain:

@@ -1,4 +1,4 @@
-"""RTSP cameras that show a tiny, quiet picture, so that a drill's CPU goes on what it tests."""
+"""RTSP cameras that play a video. The default is tiny, so that a drill's CPU goes on its test."""
 
 import json
 import threading
@@ -34,12 +34,13 @@ def _write_video(path: Path) -> None:
 
 
 class Cameras:
-    def __init__(self, fleet: Fleet, count: int) -> None:
+    def __init__(self, fleet: Fleet, count: int, video: Path | None = None) -> None:
         port, folder = free_port(), fleet.folder
         self.urls = {f"cam{n}": f"rtsp://{HOST}:{port}/cam{n}" for n in range(1, count + 1)}
         #: Each is off the network until this time.
         self.away_until_s = dict.fromkeys(self.urls, 0.0)
-        self._video, self._stop = folder / "quiet.mp4", threading.Event()
+        self._video, self._stop = video or folder / "quiet.mp4", threading.Event()
+        self._on_air: set[str] = set()
         config = {
             "logLevel": "error",
             "rtspAddress": f"{HOST}:{port}",
@@ -50,12 +51,23 @@ class Cameras:
         (folder / "mediamtx.yml").write_text(json.dumps(config))
         command = [program("mediamtx", "MediaMTX"), str(folder / "mediamtx.yml")]
         fleet.start("cameras", command, lambda: listening(port))
-        _write_video(self._video)
+        if not video:
+            _write_video(self._video)
+        with av.open(self._video) as source:
+            packets = [packet for packet in source.demux(video=0) if packet.size]
+            self._coded = [(bytes(p), p.is_keyframe, p.pts or 0, p.dts or 0) for p in packets]
+            self._tick = source.streams.video[0].time_base
+        self._lap = self._coded[-1][3] - self._coded[0][3] + (packets[-1].duration or 0)
+        self.lap_s = self._lap * float(self._tick)
         for name in self.urls:
             thread = threading.Thread(target=self._keep_playing, args=[name], daemon=True)
             thread.start()
             fleet.callback(thread.join)
         fleet.callback(self._stop.set)
+
+    def playing(self) -> bool:
+        """Whether each has started."""
+        return self._on_air == self.urls.keys()
 
     def _keep_playing(self, name: str) -> None:
         while not self._stop.wait(0.5):
@@ -64,21 +76,29 @@ class Cameras:
                     self._play(name)
 
     def _play(self, name: str) -> None:
-        options = {"rtsp_transport": "tcp"}
+        options, coded = {"rtsp_transport": "tcp"}, self._coded
+        keyframes = [number for number, packet in enumerate(coded) if packet[1]]
+        place = list(self.urls).index(name) / len(self.urls)
+        number = keyframes[int(place * len(keyframes))]
         with (
             av.open(self._video) as source,
             av.open(self.urls[name], "w", "rtsp", options, timeout=10) as sink,
         ):
             stream = sink.add_stream_from_template(source.streams.video[0])
-            coded = [(bytes(p), p.is_keyframe, p.time_base) for p in source.demux() if p.size]
-            began_s, number = time.time(), 0
+            # Real cameras are not in step.
+            began_s, first = time.time() + place, coded[number][3]
             while time.time() > self.away_until_s[name]:
-                if self._stop.wait(began_s + number / FPS - time.time()):
-                    return
-                data, is_keyframe, time_base = coded[number % len(coded)]
-                assert time_base
+                lap, index = divmod(number, len(coded))
+                data, is_keyframe, pts, dts = coded[index]
                 packet: Any = av.Packet(data)
-                packet.pts = packet.dts = round(number / FPS / time_base)
-                packet.is_keyframe, packet.time_base, packet.stream = is_keyframe, time_base, stream
+                packet.pts, packet.dts = (lap * self._lap + at - first for at in (pts, dts))
+                packet.is_keyframe, packet.time_base, packet.stream = (
+                    is_keyframe,
+                    self._tick,
+                    stream,
+                )
+                if self._stop.wait(began_s + packet.dts * float(self._tick) - time.time()):
+                    return
                 sink.mux(packet)
+                self._on_air.add(name)
                 number += 1

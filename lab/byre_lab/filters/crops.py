@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from byre_lab.filters.drills import FPS, STATES, Drill
-from byre_mhi.filters import CELL_PX, CHANNELS, OFFSETS_S, SHRINK, channels
+from byre_mhi.filters import CELL_PX, CHANNELS, OFFSETS_S, channels
 from byre_shared.arrays import Array
+from byre_shared.change import SHRINK
 from byre_shared.config.analysis import PAPER_COW_PX
 from byre_shared.messages.motion import Cue
 

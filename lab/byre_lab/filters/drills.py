@@ -7,8 +7,9 @@ import numpy as np
 from byre_lab.sim import Barn, Spec
 from byre_lab.sim.body import BARREL, CHEST, LEGS, TAIL
 from byre_lab.sim.cow import TICK_S
-from byre_mhi.filters import lean_grid, level
+from byre_mhi.filters import lean_grid
 from byre_shared.arrays import Array
+from byre_shared.change import level
 from byre_shared.messages.motion import Cue
 from byre_shared.view import COW_LENGTH_M, View
 

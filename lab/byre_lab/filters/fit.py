@@ -1,6 +1,7 @@
 """Gradient descent on crops of drills. This alone needs PyTorch: `pip install ".[fit]"`."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from byre_shared.arrays import Array
 from byre_shared.messages.motion import Cue
 
 _BATCH = 64
+_KERNEL_RATE, _RATE, _DECAY = 4e-3, 4e-3, 0.03
 #: How much each of the log odds counts.
 _WEIGHTS = torch.tensor([1.0, 0.7, 0.5, 0.08, 0.3, 0.3])[:, None, None]
 
@@ -24,9 +26,9 @@ class Network(nn.Module):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         widths = [CHANNELS, *(width for width, _, _ in LAYERS)]
-        self.kernels = nn.ModuleList(
-            nn.Conv2d(widths[n], width, 3, stride, dilation, dilation, bias=False)
-            for n, (width, stride, dilation) in enumerate(LAYERS)
+        # As matrices, which is what Muon takes: each row is one filter's (3, 3, channels).
+        self.kernels = nn.ParameterList(
+            torch.randn(width, 9 * depth) / (27 * depth) ** 0.5 for depth, width in pairwise(widths)
         )
         self.norms = nn.ModuleList(nn.BatchNorm2d(width) for width in widths[1:])
         self.lean = nn.Conv2d(2, widths[2], 1, bias=False)
@@ -35,8 +37,10 @@ class Network(nn.Module):  # type: ignore[misc]
         self.head.bias.data[:STATES] = -4
 
     def forward(self, picture: Tensor, lean: Tensor) -> Tensor:
-        for n, (_, stride, _) in enumerate(LAYERS):
-            out = self.norms[n](self.kernels[n](picture))
+        for n, (width, stride, dilation) in enumerate(LAYERS):
+            kernel = self.kernels[n].view(width, 3, 3, -1).permute(0, 3, 1, 2)
+            out = functional.conv2d(picture, kernel, None, stride, dilation, dilation)
+            out = self.norms[n](out)
             out = functional.relu(out + self.lean(lean) if n == 1 else out, inplace=True)
             picture = out + picture if stride == 1 else out
         cues: Tensor = self.head(picture)
@@ -52,7 +56,7 @@ class Network(nn.Module):  # type: ignore[misc]
         }
         for n in range(len(LAYERS)):
             gain = state[f"norms.{n}.weight"] / np.sqrt(state[f"norms.{n}.running_var"] + 1e-5)
-            arrays[f"kernel{n}"] = state[f"kernels.{n}.weight"].transpose(2, 3, 1, 0) * gain
+            arrays[f"kernel{n}"] = state[f"kernels.{n}"].T.reshape(3, 3, -1, len(gain)) * gain
             arrays[f"bias{n}"] = state[f"norms.{n}.bias"] - gain * state[f"norms.{n}.running_mean"]
         return {name: array.astype(np.float16) for name, array in arrays.items()}
 
@@ -73,18 +77,27 @@ def fit(
 ) -> dict[str, Array]:
     torch.manual_seed(0)
     network = Network().to(memory_format=torch.channels_last)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.03, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, 7e-3, steps, pct_start=0.08, anneal_strategy="linear"
-    )
+    rest = [value for name, value in network.named_parameters() if "kernels" not in name]
+    optimisers = [
+        torch.optim.Muon(network.kernels, _KERNEL_RATE, _DECAY, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(rest, _RATE, weight_decay=0, fused=True),
+    ]
+    schedules = [
+        torch.optim.lr_scheduler.LambdaLR(one, lambda n: min((n + 1) / 100, 1 - n / steps))
+        for one in optimisers
+    ]
+    # Without the instructions for it, bfloat16 is far slower.
+    halved = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     for step in range(steps):
         picks, batch = crops.batch(_BATCH)
         picture, lean, wanted, counts = (torch.from_numpy(a).permute(0, 3, 1, 2) for a in batch)
-        losses, false = _losses(network(picture, lean), wanted, counts)
-        optimiser.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16, halved):
+            cues = network(picture, lean)
+        losses, false = _losses(cues.float(), wanted, counts)
+        network.zero_grad()
         losses.mean().backward()
-        optimiser.step()
-        schedule.step()
+        for stepper in (*optimisers, *schedules):
+            stepper.step()
         crops.again([picks[n] for n in false.argsort()[-4:].tolist()])
         if report:
             report(step, losses.mean().item(), network)

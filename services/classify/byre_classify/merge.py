@@ -25,7 +25,7 @@ class _Held:
     until_s: float
 
 
-def _coincide(a: Event, b: Event, slack_s: float) -> bool:
+def coincide(a: Event, b: Event, slack_s: float) -> bool:
     together = a.start_s < b.end_s + slack_s and b.start_s < a.end_s + slack_s
     return together and box_overlap(a.box_xyxy, b.box_xyxy) > 0.4
 
@@ -60,11 +60,11 @@ class Merger:
     def _add_mount(self, event: Event, now_s: float) -> None:
         """The surest view stands for the mount, unless one has gone out already."""
         for sent in self._mounts:
-            if _coincide(sent, event, -0.5) and (event.near_miss or not sent.near_miss):
+            if coincide(sent, event, -0.5) and (event.near_miss or not sent.near_miss):
                 return
         until_s = now_s + (_NEAR_MISS_WAIT_S if event.near_miss else _MOUNT_WAIT_S)
         for held in self._held:
-            if held.event.action == "mounting" and _coincide(held.event, event, -0.5):
+            if held.event.action == "mounting" and coincide(held.event, event, -0.5):
                 held.event = max(held.event, event, key=_rank)
                 held.until_s = min(held.until_s, until_s)
                 return
@@ -77,7 +77,7 @@ class Merger:
             other = held.event
             same = (other.action, other.pen) == (event.action, event.pen)
             start_s, end_s = min(event.start_s, other.start_s), max(event.end_s, other.end_s)
-            if same and end_s - start_s <= _LONGEST_S and _coincide(event, other, 0.5):
+            if same and end_s - start_s <= _LONGEST_S and coincide(event, other, 0.5):
                 self._held.remove(held)
                 since_s, box = min(since_s, held.since_s), box_union(event.box_xyxy, other.box_xyxy)
                 event = replace(
@@ -91,5 +91,5 @@ class Merger:
 
     def _part_of_a_mount(self, event: Event) -> bool:
         return event.action in _PARTS_OF_A_MOUNT and any(
-            not mount.near_miss and _coincide(mount, event, 0) for mount in self._mounts
+            not mount.near_miss and coincide(mount, event, 0) for mount in self._mounts
         )

@@ -12,8 +12,8 @@ from redis import Redis, RedisError
 
 from byre_ingest.buffer import VideoBuffer, chunk_of
 from byre_ingest.bursts import Burst, bursts
+from byre_ingest.gate import Gate
 from byre_ingest.pictures import analysed
-from byre_ingest.sampler import Sampler
 from byre_ingest.source import Source, source_of
 from byre_ingest.timeline import Timed, Timeline
 from byre_ingest.watchdog import WATCHING, PictureJudge, Verdict, Watchdog
@@ -107,7 +107,7 @@ class Feed:
     def _analyse(self, source: Source, container: InputContainer, stop: threading.Event) -> None:
         stream, camera = container.streams.video[0], self._camera
         timeline, judge, verdict = Timeline(stream), PictureJudge(), WATCHING
-        sampler = Sampler(stream.codec_context, timeline, camera)
+        gate = Gate(stream.codec_context, timeline, camera)
         offset_s = took_s = judge_at_s = 0.0
 
         def send(messages: list[Frame | Gap]) -> None:
@@ -125,28 +125,25 @@ class Feed:
                 if not camera.analysis_url:
                     self._keep(burst, stream)
                 if not burst.continues or took_s > _OVERLOADED_S:
-                    send(sampler.finish())
+                    send(gate.finish())
                 if camera is not self._camera:
                     camera = self._camera
-                    sampler.configure(camera)
+                    gate.configure(camera)
                 offset_s = burst.offset_s
                 items = _shed(burst, camera) if took_s > _OVERLOADED_S else burst.items
-                messages = [message for item in items for message in sampler.feed(item)]
+                messages = [message for item in items for message in gate.feed(item)]
                 send([Gap(m.t_s) for m in messages[-1:]] if timeline.too_slow else messages)
-                if (
-                    began_s >= judge_at_s
-                    and sampler.keyframe
-                    and sampler.keyframe is not self.still
-                ):
-                    self.still, judge_at_s = sampler.keyframe, began_s + _JUDGE_EVERY_S
+                keyframe = gate.sampler.keyframe
+                if began_s >= judge_at_s and keyframe and keyframe is not self.still:
+                    self.still, judge_at_s = keyframe, began_s + _JUDGE_EVERY_S
                     verdict = judge.judge(analysed(self.still, camera.scene))
-                seen = _blindness(timeline, bool(messages)) or verdict
+                seen = _blindness(timeline, bool(messages) or gate.resting) or verdict
                 if seen == WATCHING and (self.unread or self._sending.ongoing):
                     seen = "blind", "its pictures are not being analysed"
                 self.watchdog.see(seen, burst.items[0].t_s + offset_s)
                 took_s = time.monotonic() - began_s
         finally:
-            send(sampler.finish())
+            send(gate.finish())
 
     def _keep(self, burst: Burst, stream: VideoStream) -> None:
         chunk = chunk_of(burst.items, stream.codec_context, burst.offset_s, burst.continues)

@@ -1,5 +1,6 @@
 """A video file, read as far as it can be."""
 
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -10,7 +11,7 @@ import av
 from av import Packet
 from av.container import InputContainer
 
-from byre_ingest.sampler import Sampler
+from byre_ingest.gate import Gate
 from byre_ingest.source import Source
 from byre_ingest.timeline import MAX_STEP_S, Timeline
 from byre_shared.arrays import Size
@@ -37,6 +38,11 @@ def packets(container: InputContainer) -> "Iterator[Packet[Any]]":
         broken = True
 
 
+def decoding_all(camera: Camera) -> Camera:
+    analysis = camera.analysis.model_copy(update={"skip_quiet": False})
+    return camera.model_copy(update={"analysis": analysis})
+
+
 class Recording:
     """Raises `InputError` unless the file holds video that can be analysed."""
 
@@ -55,29 +61,40 @@ class Recording:
             raise InputError(f"{path}: a single picture, not a video")
         if timeline.too_slow:
             raise InputError(f"{path}: {timeline.too_slow}")
-        first = next(self.frames(Camera(id="probe")), None)
+        first = next(self.frames(decoding_all(Camera(id="probe"))), None)
         if not isinstance(first, Frame):
             raise InputError(f"{path}: not one picture in it can be decoded")
         #: Of the first picture.
         self.source_size: Size = first.source_size
 
-    def frames(self, camera: Camera) -> Iterator[Frame | Gap]:
-        """Sampled frames, with a `Gap` at each break and at the end."""
+    def frames(
+        self, camera: Camera, from_s: float = 0, to_s: float = math.inf
+    ) -> Iterator[Frame | Gap]:
+        """Sampled frames, with a `Gap` at each break and at the end.
+
+        Times are those of the whole file, so what is before `from_s` is read, though not decoded.
+        """
         self.skipped = []
         with self._source.open() as container:
             stream = container.streams.video[0]
             timeline = Timeline(stream)
-            sampler = Sampler(stream.codec_context, timeline, camera)
+            gate = Gate(stream.codec_context, timeline, camera)
+            sampler = gate.sampler
             for packet in packets(container):
                 before_s, damaged_s = timeline.end_s, sampler.damaged_since_s
                 item = timeline.place(packet)
+                if timeline.end_s < from_s:
+                    continue
+                if item.t_s > to_s:
+                    yield from gate.finish()
+                    return
                 if item.jumped:
                     self._note(f"Its timestamps jump at {before_s:.1f} s; motion starts afresh.")
-                frames = sampler.feed(item)
+                frames = gate.feed(item)
                 if damaged_s is not None and sampler.damaged_since_s is None:
                     self._note_damage(damaged_s, frames[0].t_s if frames else item.t_s)
                 yield from frames
-            yield from sampler.finish()
+            yield from gate.finish()
         if sampler.damaged_since_s is not None:
             self._note_damage(sampler.damaged_since_s, timeline.end_s)
         if self.duration_s and timeline.end_s < self.duration_s - MAX_STEP_S:

@@ -5,16 +5,19 @@ from typing import Any
 
 import av
 from av import Packet, VideoCodecContext, VideoFrame
+from av.video.frame import PictureType
 
 from byre_ingest.pictures import analysed, size_of
 from byre_ingest.timeline import MAX_STEP_S, Timed, Timeline
 from byre_shared.config import Camera
 from byre_shared.messages import Frame, Gap
 from byre_shared.metrics import STAGE_SECONDS, timed
+from byre_shared.view import view_of
 
 #: Twice an 8K picture. A header that claims more would only exhaust memory.
 MAX_PIXELS = 70_000_000
 _MICRO = 1_000_000
+_UNFILTERED_FROM = 2.0
 _DECODE_SECONDS = STAGE_SECONDS.labels("decode")
 
 
@@ -28,6 +31,10 @@ class Sampler:
         self._decoder = decoder
         decoder.thread_count = 1
         decoder.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode"}
+        # Deblocking is a fifth of the work, and what it smooths is lost in the shrinking anyway.
+        size = decoder.width, decoder.height
+        if min(size) and view_of(camera.scene, size).shrinkage >= _UNFILTERED_FROM:
+            decoder.options["skip_loop_filter"] = "all"
         self._timeline = timeline
         self._scene = camera.scene
         self._fps = camera.analysis.fps
@@ -59,8 +66,7 @@ class Sampler:
         if self._began_s is not None:
             if self._may_skip:
                 self._skip_unless_wanted(item)
-            packet.pts, packet.dts = round(item.t_s * _MICRO), None
-            if packet.is_corrupt or not self._decode(packet):
+            if packet.is_corrupt or not self._decode(_dated(item)):
                 if self.damaged_since_s is None:
                     self.damaged_since_s = self._last[0] if self._last else item.t_s
                 self._restart()
@@ -70,6 +76,37 @@ class Sampler:
         """What the decoder still holds, then a `Gap`. Feeding may go on from any later packet."""
         self._stop()
         return self._hand_over()
+
+    @property
+    def may_pause(self) -> bool:
+        """Not where a "keyframe" only begins to renew the picture, strip by strip."""
+        return self.keyframe is None or self.keyframe.pict_type == PictureType.I
+
+    def pause(self) -> list[Frame | Gap]:
+        """What the decoder still holds. Feeding may go on from the next keyframe, with no `Gap`."""
+        if self._began_s is not None:
+            self._decode(None)
+            self._decoder.flush_buffers()
+            self._began_s = None
+        return self._hand_over()
+
+    def peek(self, item: Timed) -> Frame | None:
+        """While paused: a keyframe's picture, unless it is damaged or can't be had alone."""
+        self._decoder.skip_frame = "DEFAULT"
+        try:
+            with timed("decode"):
+                pictures = self._decoder.decode(_dated(item)) + self._decoder.decode(None)
+        except av.FFmpegError:
+            pictures = []
+        self._decoder.flush_buffers()
+        if item.packet.is_corrupt or len(pictures) != 1 or _damaged(pictures[0]):
+            return None
+        self.keyframe = pictures[0]
+        return self._frame(item.t_s, self.keyframe) if self.may_pause else None
+
+    def skip(self) -> None:
+        """While paused: feeding will go on from some later keyframe."""
+        self._last = self.damaged_since_s = None
 
     def _skip_unless_wanted(self, item: Timed) -> None:
         ticks = item.t_s * self._fps
@@ -91,7 +128,7 @@ class Sampler:
             t_s = (picture.pts or 0) / _MICRO
             if self._began_s is not None and t_s < self._began_s - 1e-5:
                 continue  # it leans on pictures from before the keyframe
-            if picture.is_corrupt or picture.decode_error_flags:
+            if _damaged(picture):
                 return False
             self._consider(t_s, picture)
         return True
@@ -121,15 +158,17 @@ class Sampler:
 
     def _take(self, t_s: float, picture: VideoFrame, tick: int) -> None:
         _DECODE_SECONDS.observe(self._decode_s)
-        with timed("undistort"):
-            self._out.append(Frame(t_s, size_of(picture), analysed(picture, self._scene)))
+        self._out.append(self._frame(t_s, picture))
         self._taken_s, self._tick, self._decode_s = t_s, tick + 1, 0.0
         self._period_s = self._timeline.period_s
 
+    def _frame(self, t_s: float, picture: VideoFrame) -> Frame:
+        with timed("undistort"):
+            return Frame(t_s, size_of(picture), analysed(picture, self._scene))
+
     def _stop(self) -> None:
-        if self._began_s is not None:
-            self._decode(None)
-            self._restart()
+        self._out = self.pause()
+        self._gap()
 
     def _restart(self) -> None:
         self._decoder.flush_buffers()
@@ -144,3 +183,12 @@ class Sampler:
     def _hand_over(self) -> list[Frame | Gap]:
         out, self._out = self._out, []
         return out
+
+
+def _dated(item: Timed) -> "Packet[Any]":
+    item.packet.pts, item.packet.dts = round(item.t_s * _MICRO), None
+    return item.packet
+
+
+def _damaged(picture: VideoFrame) -> bool:
+    return bool(picture.is_corrupt or picture.decode_error_flags)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from byre_mhi.filters import CELL_PX, OFFSETS_S, Filters, level
+from byre_mhi.filters import CELL_PX, OFFSETS_S, Filters
 from byre_mhi.history import Differencer, in_cells, update_history
 from byre_mhi.patterns import Patterns, series_through
 from byre_mhi.seeds import Seed, Seeder, cow_length
 from byre_mhi.traces import crop, follow
 from byre_shared.arrays import Array
+from byre_shared.change import level
 from byre_shared.config.analysis import Analysis
 from byre_shared.messages import Candidate, Frame
 from byre_shared.messages.motion import CROP_STEPS, STEP_S, STEPS_AFTER, STEPS_BEFORE
@@ -57,8 +58,7 @@ class Candidates:
         return self._moments[0].t_s if self._moments else None
 
     def update(self, frame: Frame) -> list[Candidate]:
-        analysis, watched = self._analysis, self._view.watched
-        luma = frame.luma if watched is None else cv2.bitwise_and(frame.luma, watched)
+        analysis, luma = self._analysis, self._view.masked(frame.luma)
         self.moved = self._differencer.moved(luma)
         cells = in_cells(self.moved, analysis.cell_px)
         self.history = update_history(self.history, cells, analysis.gamma1)

@@ -10,10 +10,11 @@ import cv2
 import numpy as np
 
 from byre_shared.arrays import Array
+from byre_shared.change import SHRINK, changed
 from byre_shared.messages.motion import NOTHING, TEXTURE, Cue
 
-#: The filters read the picture at a quarter of its size, and answer for each square of CELL_PX.
-SHRINK, CELL_PX = 4, 32
+#: The filters read the levelled picture, and answer for each square of this many analysed pixels.
+CELL_PX = 32
 #: The moments read, in seconds from the one that is judged.
 OFFSETS_S = np.array([-2.5, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 1.0, 1.75])
 _DIFFERENCES = [*((n, n + 1) for n in range(8)), (1, 7)]
@@ -21,20 +22,9 @@ _STILLS = (2, 7)
 CHANNELS = len(_DIFFERENCES) + len(_STILLS)
 #: Each 3×3 layer's width, stride and dilation. One that keeps its stride adds to its input.
 LAYERS = ((24, 2, 1), (32, 2, 1), (32, 1, 1), (64, 2, 1), (64, 1, 1), (64, 1, 2))
-#: A change of about a sixth in brightness, and the cells around it that are worked on too.
-_LEAST_CHANGE, _MARGIN_CELLS = 9, 2
+#: The cells around a change that are worked on too.
+_MARGIN_CELLS = 2
 _SQUASH = ((np.arange(256) - 128) / (np.abs(np.arange(256) - 128) + 14)).astype(np.float32)
-
-
-def level(luma: Array) -> Array:
-    """The analysed picture, shrunk, as the logarithm of brightness over the mean.
-
-    Differences of it are the same in a dim barn and a bright one, and as the exposure drifts.
-    """
-    small = cv2.resize(luma, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    curve = 80 + 70 * np.log(np.arange(256) / (cv2.mean(small)[0] + 2) + 0.32)
-    return cv2.LUT(small, np.clip(curve, 0, 255).astype(np.uint8))
 
 
 def channels(pictures: list[Array], gain: float = 1.0) -> Array:
@@ -85,8 +75,7 @@ class Filters:
         change = cv2.max(
             cv2.absdiff(pictures[1], pictures[5]), cv2.absdiff(pictures[4], pictures[7])
         )
-        changed = cv2.threshold(cv2.blur(change, (3, 3)), _LEAST_CHANGE, 255, cv2.THRESH_BINARY)[1]
-        x, y, width, height = cv2.boundingRect(changed)
+        x, y, width, height = cv2.boundingRect(changed(change))
         if not width:
             return None
         side = CELL_PX // SHRINK

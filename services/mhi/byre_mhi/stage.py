@@ -2,19 +2,23 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
 
 from byre_mhi.candidates import Candidates
 from byre_mhi.filters import Filters, lean_grid, shipped_weights
-from byre_mhi.tracking.herd import Herd
-from byre_shared.arrays import Size
 from byre_shared.backbone import Backbone, BackboneUnavailable, load_backbone
 from byre_shared.config import Camera
-from byre_shared.messages import Frame, Gap, Message, Tick
+from byre_shared.messages import Frame, Gap, Load, Message, Tick
 from byre_shared.metrics import timed
 from byre_shared.view import view_of
 
+if TYPE_CHECKING:
+    from byre_mhi.tracking.herd import Herd
+
 #: Frames further apart than this were dropped on the way, and their difference means nothing.
-_MOST_APART_S = 1.5
+_MOST_APART_S, _MOST_APART_QUIET_S = 1.5, 3.0
 #: classify holds an event for less than this, and needs ticks only while it may.
 _TICKS_FOR_S, _TICK_S = 15.0, 0.9
 
@@ -24,9 +28,10 @@ class MotionStage:
         self, camera: Camera, *, crops: bool, tracks: bool, backbone: Backbone | None = None
     ) -> None:
         self._camera, self._crops, self._tracks, self._backbone = camera, crops, tracks, backbone
-        #: None between a gap and the next frame.
+        #: None between a gap or a quiet frame and the next one that is not quiet.
         self.candidates: Candidates | None = None
         self._herd: Herd | None = None
+        self._overloaded = False
         self._last: Frame | None = None
         self._ticked_s = self._ticks_until_s = 0.0
 
@@ -37,38 +42,58 @@ class MotionStage:
     def process(self, message: Message) -> list[Message]:
         if isinstance(message, Gap):
             return self._stop(message)
+        if isinstance(message, Load):
+            self._overloaded = message.too_high
+            return self._end_tracks() if message.too_high else []
         if not isinstance(message, Frame):
             return []
-        out: list[Message] = []
-        if self.candidates and (last := self._last):
-            follows = 0 < message.t_s - last.t_s <= _MOST_APART_S
-            if not follows or message.source_size != last.source_size:
-                out = self._stop(Gap(last.t_s))
-        candidates = self.candidates or self._start(message.source_size)
-        self._last, t_s = message, message.t_s
-        with timed("mhi"):
-            found: list[Message] = [*candidates.update(message)]
-        if self._herd:
-            with timed("track"):
-                found += self._herd.update(message, candidates.moved)
+        last, t_s = self._last, message.t_s
+        out = self._stop(Gap(last.t_s)) if last and not _follows(message, last) else []
+        self._last = message
+        found = self._end_candidates() if message.quiet else self._find_candidates(message)
+        if self._tracks and not self._overloaded:
+            found += self._follow_cows(message)
         if found:
             self._ticked_s, self._ticks_until_s = t_s, t_s + _TICKS_FOR_S
         elif self._ticked_s + _TICK_S < t_s < self._ticks_until_s:
             self._ticked_s, found = t_s, [Tick(t_s)]
         return out + found
 
-    def _start(self, size: Size) -> Candidates:
-        view = view_of(self._camera.scene, size)
-        filters = Filters(shipped_weights(), view.lean(lean_grid(view.size)))
-        self.candidates = Candidates(self._camera.analysis, view, filters, self._crops)
-        self._herd = Herd(self._camera, self._backbone) if self._tracks else None
-        return self.candidates
+    def _find_candidates(self, frame: Frame) -> list[Message]:
+        if not self.candidates:
+            view = view_of(self._camera.scene, frame.source_size)
+            filters = Filters(shipped_weights(), view.lean(lean_grid(view.size)))
+            self.candidates = Candidates(self._camera.analysis, view, filters, self._crops)
+        with timed("mhi"):
+            return [*self.candidates.update(frame)]
+
+    def _follow_cows(self, frame: Frame) -> list[Message]:
+        if not self._herd:
+            # Numba and SciPy would double the start-up of a run that needs neither.
+            from byre_mhi.tracking.herd import Herd
+
+            self._herd = Herd(self._camera, self._backbone)
+        moved = self.candidates.moved if self.candidates else np.zeros_like(frame.luma)
+        with timed("track"):
+            return [*self._herd.update(frame, moved)]
+
+    def _end_candidates(self) -> list[Message]:
+        candidates, self.candidates = self.candidates, None
+        return [*candidates.finish()] if candidates else []
+
+    def _end_tracks(self) -> list[Message]:
+        herd, self._herd = self._herd, None
+        return [herd.report(self._last)] if herd and self._last else []
 
     def _stop(self, gap: Gap) -> list[Message]:
-        candidates, self.candidates = self.candidates, None
-        if not (candidates and self._last):
-            return [gap]
-        return [*candidates.finish(), *([self._herd.report(self._last)] if self._herd else []), gap]
+        out = [*self._end_candidates(), *self._end_tracks(), gap]
+        self._last = None
+        return out
+
+
+def _follows(frame: Frame, last: Frame) -> bool:
+    most_s = _MOST_APART_QUIET_S if last.quiet else _MOST_APART_S
+    return 0 < frame.t_s - last.t_s <= most_s and frame.source_size == last.source_size
 
 
 def open_stage(camera: Camera, *, motion_only: bool, weights: Path | None) -> MotionStage:

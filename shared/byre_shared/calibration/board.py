@@ -15,6 +15,8 @@ from byre_shared.errors import InputError
 _MIN_VIEWS = 3
 #: Boards that all face one way cannot tell a longer lens from a nearer board.
 _MIN_TILT = np.radians(10)
+#: Their fit may also run off to a telescope, with tilts that mean nothing. In picture widths.
+_MAX_FOCAL = 10
 #: Corners are looked for with the picture's longer side no longer than this, then refined.
 _WORKING_SIDE = 1280
 #: OpenCV's fit fails without a first guess. These are shares of the picture's longer side.
@@ -59,7 +61,8 @@ def calibrate_board(pictures: Iterable[tuple[str, Array]], board: Size) -> Board
         views = {name: corners for name, corners in views.items() if name not in strays}
         solution = _solve(views, board, size)
 
-    if np.abs(solution.normals @ solution.normals.T).min() > np.cos(_MIN_TILT):
+    one_way = np.abs(solution.normals @ solution.normals.T).min() > np.cos(_MIN_TILT)
+    if one_way or solution.camera[0, 0] > _MAX_FOCAL * max(size):
         raise InputError("the board faces the same way in every picture: tilt it between them")
     if solution.rms_px > _MAX_ERROR * max(size):
         raise InputError(

@@ -28,6 +28,8 @@ class Analysis(Section):
     """What goes on moving starts another series this often."""
     cell_px: int = Field(4, ge=1, le=8)
     """The side of a cell of the history. The paper's is 1, which costs ten times as much."""
+    skip_quiet: bool = True
+    """Decode only keyframes while nothing larger than an ear changes between them."""
     mount_confidence: float = Field(0.95, gt=0, le=1)
     """From here up a mount alerts. Confidence is calibrated on pens with mounts every minute."""
     near_miss_confidence: float = Field(0.2, gt=0, le=1)

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from byre_shared.messages.events import Action, CameraState, CameraStatus, ClipResult, Event
-from byre_shared.messages.frames import Frame, Gap, Tick
+from byre_shared.messages.frames import Frame, Gap, Load, Tick
 from byre_shared.messages.motion import Candidate
 from byre_shared.messages.tracks import TimeBudget, Tracks
 
@@ -23,6 +23,7 @@ __all__ = [
     "Event",
     "Frame",
     "Gap",
+    "Load",
     "Message",
     "Tick",
     "TimeBudget",
@@ -31,7 +32,9 @@ __all__ = [
     "encode",
 ]
 
-Message = Frame | Gap | Tick | Candidate | Tracks | Event | TimeBudget | CameraStatus | ClipResult
+Message = (
+    Frame | Gap | Tick | Load | Candidate | Tracks | Event | TimeBudget | CameraStatus | ClipResult
+)
 
 
 def _pack(value: np.ndarray | np.generic) -> object:

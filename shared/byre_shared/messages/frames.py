@@ -11,6 +11,8 @@ class Frame(Struct, frozen=True, tag=True):
     t_s: float
     source_size: Size
     luma: Array  # (height, width) uint8, full range
+    #: The pen stays like this until the next frame, which comes up to a group of pictures later.
+    quiet: bool = False
 
 
 class Gap(Struct, frozen=True, tag=True):
@@ -26,3 +28,9 @@ class Tick(Struct, frozen=True, tag=True):
     """mhi has seen the frames up to `t_s`. It lets classify close events with no clock."""
 
     t_s: float
+
+
+class Load(Struct, frozen=True, tag=True):
+    """From the runner to its stages: while the load is too high, leave out all but mounts."""
+
+    too_high: bool

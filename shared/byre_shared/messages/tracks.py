@@ -31,6 +31,8 @@ class Tracks(Struct, frozen=True, tag=True):
     t_s: float
     source_size: Size
     tracks: tuple[Track, ...]
+    #: Every track ends here, and the time until the next report is unwatched.
+    last: bool = False
 
 
 class TimeBudget(Struct, frozen=True, tag=True):

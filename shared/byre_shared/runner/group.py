@@ -22,6 +22,10 @@ class Entry(NamedTuple):
     #: How often it has been handed out, this time included.
     deliveries: int = 1
 
+    @property
+    def waited_s(self) -> float:
+        return max(time.time() - int(self.id.partition(b"-")[0]) / 1000, 0)
+
 
 def replica_name(settings: Settings) -> str:
     """Names sort by age, so that a newcomer is the one left without a share of few cameras."""
@@ -50,10 +54,9 @@ class Group:
                 raise
             self._create(streams)
             return []
-        added_ms = [int(entries[0][0].partition(b"-")[0]) for _, entries in found]
-        lag_s = time.time() - min(added_ms) / 1000 if added_ms else 0
-        STREAM_LAG_SECONDS.labels(self.name).set(max(lag_s, 0))
-        return [[Entry(key.decode(), *entry) for entry in entries] for key, entries in found]
+        batches = [[Entry(key.decode(), *entry) for entry in entries] for key, entries in found]
+        STREAM_LAG_SECONDS.labels(self.name).set(max((b[0].waited_s for b in batches), default=0))
+        return batches
 
     def claim(self, stream: str, idle_s: float) -> list[Entry]:
         """Take over what was handed out `idle_s` ago and never acknowledged, oldest first."""

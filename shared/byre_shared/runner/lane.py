@@ -9,7 +9,7 @@ from redis import Redis
 
 from byre_shared.config import Camera
 from byre_shared.errors import InputError
-from byre_shared.messages import ClipResult, Event, Gap, Message, TimeBudget, decode
+from byre_shared.messages import ClipResult, Event, Gap, Load, Message, TimeBudget, decode
 from byre_shared.metrics import DROPPED
 from byre_shared.runner.dead_letters import MOST_DELIVERIES, REPLAYED, bury
 from byre_shared.runner.group import Entry, Group
@@ -27,7 +27,7 @@ _MOST_FAILURES = 3
 
 
 def _time_of(message: Message) -> float:
-    if isinstance(message, Event | TimeBudget | ClipResult):
+    if isinstance(message, Event | TimeBudget | ClipResult | Load):
         raise TypeError(f"no stage reads a {type(message).__name__}")
     return message.t_s
 
@@ -61,10 +61,14 @@ class Lane:
         self._last: tuple[Entry, Stamp] | None = None
         self._last_s: float | None = None
         self._failures = 0
+        self._load = Load(too_high=False)
 
-    def work(self, most: int) -> None:
+    def work(self, most: int, load: Load) -> None:
         """Feed the stage `most` entries, send what comes out, and only then acknowledge."""
         self._fill_hole()
+        if load.too_high or self._load.too_high:  # every time, as the stage may be a new one
+            self._emit(self._stage.process(load))
+        self._load = load
         for _ in range(min(most, len(self.inbox))):
             entry = self.inbox.popleft()
             t_s = -math.inf

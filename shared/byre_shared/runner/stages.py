@@ -2,14 +2,17 @@
 
 import logging
 import threading
+import time
 from typing import Literal
 
 from byre_shared import streams
 from byre_shared.config import Camera
-from byre_shared.messages import Event, Message, TimeBudget
+from byre_shared.messages import Event, Load, Message, TimeBudget
+from byre_shared.metrics import OVERLOADED
 from byre_shared.runner.group import Group
 from byre_shared.runner.lane import Lane, OpenStage, Send
 from byre_shared.runner.leased import LeasedService
+from byre_shared.runner.overload import Overload
 from byre_shared.runner.sender import Sender
 from byre_shared.settings import Settings
 from byre_shared.streams import CameraKey
@@ -18,6 +21,10 @@ _log = logging.getLogger(__name__)
 
 #: Entries of one camera before the next has its turn.
 _TURN = 16
+_OVERLOADED = {
+    False: "too many cameras for this machine: tracks and time budgets are paused, mounts go on",
+    True: "too many cameras for this machine: alerts are late, and frames may be dropped",
+}
 
 
 class StageService(LeasedService):
@@ -30,6 +37,7 @@ class StageService(LeasedService):
         self._group = Group(self.media if name == "mhi" else self.events, name, self.replica)
         #: By the key of its input stream; the longest waiting first.
         self._lanes: dict[str, Lane] = {}
+        self._overload = Overload()
 
     def take(self, key: CameraKey, camera: Camera, epoch: int) -> None:
         send = self._to_classify(key, epoch) if self.name == "mhi" else self._to_notify
@@ -46,13 +54,24 @@ class StageService(LeasedService):
 
     def step(self, stop: threading.Event) -> None:
         if stream := next((stream for stream, lane in self._lanes.items() if lane.busy), None):
-            self._lanes[stream] = self._lanes.pop(stream)
-            self._lanes[stream].work(_TURN)
+            lane = self._lanes[stream] = self._lanes.pop(stream)
+            if lane.inbox and self.name == "mhi":
+                self._weigh_load(lane.inbox[0].waited_s)
+            lane.work(_TURN, Load(self._overload.ongoing))
         elif self._lanes:
             for entries in self._group.read(list(self._lanes), _TURN):
                 self._lanes[entries[0].stream].inbox.extend(entries)
         else:
             stop.wait(0.2)
+
+    def _weigh_load(self, lag_s: float) -> None:
+        if not self._overload.observe(lag_s, time.monotonic()):
+            return
+        ongoing = self._overload.ongoing
+        said = _OVERLOADED[self.settings.motion_only] if ongoing else None
+        _log.warning(said or "caught up, and back to the full work")
+        self.health.note("load", said)
+        OVERLOADED.set(ongoing)
 
     def _to_classify(self, key: CameraKey, epoch: int) -> Send:
         sender = Sender(self.events, streams.candidates(key), epoch)

@@ -23,7 +23,11 @@ class Watcher:
         self._last: Tracks | None = None
 
     def process(self, message: Tracks | Gap) -> list[Event | TimeBudget]:
-        tracks = message if isinstance(message, Tracks) else None
+        if isinstance(message, Gap):
+            return self._take(None)
+        return self._take(message) + (self._take(None) if message.last else [])
+
+    def _take(self, tracks: Tracks | None) -> list[Event | TimeBudget]:
         last, self._last = self._last, tracks
         if not (latest := tracks or last):
             return []

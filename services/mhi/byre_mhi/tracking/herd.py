@@ -83,7 +83,7 @@ class Herd:
         """What has not been told yet, up to this frame. Call it for the last one before a `Gap`."""
         self._reported_s = frame.t_s
         tracks = [Track(cow.number, cow.tell(frame.t_s, last)) for cow in self._cows if cow.proven]
-        return Tracks(frame.t_s, frame.source_size, tuple(tracks))
+        return Tracks(frame.t_s, frame.source_size, tuple(tracks), last)
 
     def _follow(self, before_s: float, frame: Frame, moved: Array, view: View) -> None:
         changes = {}
