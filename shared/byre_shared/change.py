@@ -12,13 +12,19 @@ _LEAST_CHANGE = 9
 _GREYS = np.arange(256, dtype=np.float32)
 
 
+def shrunk(picture: Array, by: int) -> Array:
+    """The mean of each square, whose side is a power of two. OpenCV halves far faster than that."""
+    for _ in range(by.bit_length() - 1):
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return picture
+
+
 def level(luma: Array) -> Array:
     """The analysed picture, shrunk, as the logarithm of brightness over the mean.
 
     Differences of it are the same in a dim barn and a bright one, and as the exposure drifts.
     """
-    small = cv2.resize(luma, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    small = shrunk(luma, SHRINK)
     curve = 80 + 70 * np.log(_GREYS / (cv2.mean(small)[0] + 2) + 0.32)
     return cv2.LUT(small, np.minimum(curve, 255).astype(np.uint8))
 

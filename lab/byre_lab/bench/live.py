@@ -25,7 +25,7 @@ from byre_shared.view import view_of
 #: More cameras than this share their streams, since playing them takes CPU from the same cores.
 _MOST_STREAMS = 8
 #: Connecting, loading models and each camera's first scan for cows are left out.
-_WARM_UP_S = 30
+_WARM_UP_S = 20
 _RATIOS = [("motion-only", "motion"), ("motion-only", "decoding"), ("everything", "decoding")]
 
 

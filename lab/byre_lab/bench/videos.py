@@ -19,13 +19,15 @@ _FPS, _GROUP_S = 20, 2
 #: Each video is four parts of this length.
 _PART_S = 30
 _NOISE_GREYS = 2.5
-#: Seeds that no model was fitted on. The oblique pen has a mount in each part.
-_OBLIQUE = Spec(5_000_011, "oblique", _PART_S, _FPS, (960, 540), 9, mounting=3, disturbances=())
-_OVERHEAD = Spec(5_000_000, "overhead", _PART_S, _FPS, (960, 720), 9, disturbances=())
+_MOUNT = ("mounting",)
+#: Seeds that no model was fitted on.
+_OBLIQUE = Spec(5_000_011, "oblique", _PART_S, _FPS, (960, 540), 9, mounting=0, disturbances=())
+_OVERHEAD = Spec(5_000_000, "overhead", _PART_S, _FPS, (960, 720), 9, mounting=0, disturbances=())
 #: In a `resting` pen cows keep their places but turn their heads. A `still` one has only noise.
-Part = Literal["busy", "resting", "still"]
+Part = Literal["busy", "mount", "resting", "still"]
 _PENS: dict[str, tuple[Part, ...]] = {
     "busy": ("busy",) * 4,
+    "heat": ("busy", "mount", "busy", "busy"),
     "half-quiet": ("busy", "busy", "still", "still"),
     "quiet": ("still",) * 4,
     "resting": ("resting",) * 4,
@@ -69,8 +71,8 @@ def _pictures(part: Part, spec: Spec, real: Path | None) -> Iterator[Array]:
     if real:
         pictures = _looped(real)
     else:
-        spec = replace(spec, activity=1e-6) if part == "resting" else spec
-        pictures = (shot.luma for shot in Barn(spec).shots())
+        variants = {"resting": replace(spec, activity=1e-6), "mount": replace(spec, script=_MOUNT)}
+        pictures = (shot.luma for shot in Barn(variants.get(part, spec)).shots())
     return islice(repeat(next(pictures)) if part == "still" else pictures, _PART_S * _FPS)
 
 

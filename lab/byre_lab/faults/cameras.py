@@ -15,6 +15,8 @@ from byre_lab.faults.fleet import HOST, Fleet, free_port, listening, program
 SIZE, FPS = (160, 96), 4
 #: Long enough not to be taken for a frozen picture.
 _LAP_S = 47
+#: Something crosses the picture for this much of each lap, so that it is not always left undecoded.
+_MOVING_S = 15
 
 
 def _write_video(path: Path) -> None:
@@ -27,6 +29,8 @@ def _write_video(path: Path) -> None:
         coder.gop_size, coder.max_b_frames, coder.thread_count = FPS, 0, 1
         for number in range(_LAP_S * FPS):
             grey = (floor + chance.normal(0, 2.5, floor.shape)).astype(np.uint8)
+            left = 2 * min(number, _MOVING_S * FPS)
+            grey[36:60, left : left + 32] = 230
             frame = av.VideoFrame.from_ndarray(grey, "gray")
             frame.pts = number
             container.mux(stream.encode(frame))

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from byre_shared.arrays import Array
+from byre_shared.change import shrunk
 
 #: δ is meant for a picture that spans this many grey levels or more.
 _FULL_CONTRAST = 160.0
@@ -23,8 +24,7 @@ def recent_part(history: Array, gamma1: int, gamma2: int) -> Array:
 
 def in_cells(moved: Array, cell_px: int) -> Array:
     """A mask on a coarser grid: a cell moved if a quarter of its pixels did."""
-    share = cv2.blur(moved, (cell_px, cell_px), anchor=(0, 0))[::cell_px, ::cell_px]
-    return cv2.threshold(share, 63, 255, cv2.THRESH_BINARY)[1]
+    return cv2.threshold(shrunk(moved, cell_px), 63, 255, cv2.THRESH_BINARY)[1]
 
 
 class Differencer:
@@ -39,7 +39,7 @@ class Differencer:
         """(height, width) uint8: 255 where the picture differs from the one before."""
         before, self._before = luma if self._before is None else self._before, luma
         sample, earlier = luma[4::12, 4::12].ravel(), before[4::12, 4::12].ravel()
-        ranked = np.sort(sample, kind="stable")
+        ranked = np.sort(sample, kind="stable")  # for bytes, a radix sort
         contrast = float(ranked[len(ranked) * 49 // 50] - ranked[len(ranked) // 50])
         self._contrast = 0.9 * (self._contrast or contrast) + 0.1 * contrast
         delta = self._delta * min(max(self._contrast / _FULL_CONTRAST, 0.3), 1)

@@ -1,5 +1,6 @@
 """Where a candidate starts: at a pattern that passes ξ, or at a peak of the filters' cues."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 
@@ -23,6 +24,8 @@ CUES: dict[Action, tuple[slice, float]] = {
 }
 #: Of one action in one step. It bounds the work in a storm.
 _MOST_SEEDS = 4
+#: The shortest and the longest cow, as the logarithm of her length over the paper's.
+_LOG_LENGTHS = (-1.5, 2.0)
 
 
 @dataclass(frozen=True)
@@ -42,8 +45,8 @@ def cell_at(x: float, y: float, shape: tuple[int, ...]) -> tuple[int, int]:
 
 def cow_length(view: View, cues: Array, row: int, column: int) -> float:
     """From the floor's size where that is given, and otherwise from what moves there."""
-    seen = PAPER_COW_PX * np.exp(np.clip(cues[row, column, Cue.LOG_LENGTH], -1.5, 2))
-    return view.cow_px(column * CELL_PX, row * CELL_PX) or float(seen)
+    seen = min(max(float(cues[row, column, Cue.LOG_LENGTH]), _LOG_LENGTHS[0]), _LOG_LENGTHS[1])
+    return view.cow_px(column * CELL_PX, row * CELL_PX) or PAPER_COW_PX * math.exp(seen)
 
 
 class Seeder:
@@ -70,11 +73,14 @@ class Seeder:
         for action, (cue, least) in list(CUES.items())[1:]:
             for row, column in _peaks(cues[..., cue.start], least):
                 seeds += self._unless_started(Seed(action, step, row, column))
-        for index in np.flatnonzero(self._idle >= self._analysis.rearm_s * self._analysis.fps):
-            area, recent, x, y = patterns.table[index, : len(Column)].tolist()
+        armed = self._idle >= self._analysis.rearm_s * self._analysis.fps
+        armed &= patterns.table[:, Column.RECENT_AREA] > 0
+        armed &= patterns.areas > self._analysis.xi * math.exp(2 * _LOG_LENGTHS[0])
+        for index in np.flatnonzero(armed):
+            area, _, x, y = patterns.table[index].tolist()
             row, column = cell_at(x, y, cues.shape)
-            scale = (cow_length(self._view, cues, row, column) / PAPER_COW_PX) ** 2 if recent else 0
-            if recent and area > self._analysis.xi * scale:
+            scale = (cow_length(self._view, cues, row, column) / PAPER_COW_PX) ** 2
+            if area > self._analysis.xi * scale:
                 self._idle[index] = 0
                 seeds += self._unless_started(Seed("walking", step, row, column, int(index)))
         return seeds

@@ -1,7 +1,7 @@
 """The constants of the first paper, and the limits of mount detection."""
 
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -26,7 +26,7 @@ class Analysis(Section):
     """N: the frames in a series."""
     rearm_s: float = Field(3.5, gt=0)
     """What goes on moving starts another series this often."""
-    cell_px: int = Field(4, ge=1, le=8)
+    cell_px: Literal[1, 2, 4, 8] = 4
     """The side of a cell of the history. The paper's is 1, which costs ten times as much."""
     skip_quiet: bool = True
     """Decode only keyframes while nothing larger than an ear changes between them."""
