@@ -58,6 +58,12 @@ spec:
             action: >-
               The box is short of CPU. Add a replica or a core, or lower the size and frame rate of
               the cameras' sub-streams.
+        - alert: ByreOverloaded
+          expr: max by (site) (avg_over_time(byre_overloaded[10m])) > 0.5
+          labels: {severity: warning}
+          annotations:
+            summary: "{{ $labels.site }} keeps up only by leaving out its time budgets"
+            action: Add a replica of mhi or a core, or give cameras an analysis_url.
         - alert: ByreMountsWaiting
           expr: max by (site) (byre_queue_oldest_seconds{queue="mounts"}) > 60
           for: 1m

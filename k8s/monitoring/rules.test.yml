@@ -50,6 +50,8 @@ tests:
       - {series: 'byre_stream_lag_seconds{site="b",reader="mhi"}', values: 0x8 30x2 0x10}
       - {series: 'byre_dropped_total{site="a",reader="mhi"}', values: 0+60x20}
       - {series: 'byre_dropped_total{site="b",reader="mhi"}', values: 0x8 120x12}
+      - {series: 'byre_overloaded{site="a"}', values: 0x5 1x15}
+      - {series: 'byre_overloaded{site="b"}', values: 0x8 1x1 0x10}
     alert_rule_test:
       - {eval_time: 10m, alertname: ByreLagGrowing, exp_alerts: []}
       - eval_time: 11m
@@ -70,6 +72,13 @@ tests:
               action: >-
                 The box is short of CPU. Add a replica or a core, or lower the size and frame rate
                 of the cameras' sub-streams.
+      - eval_time: 13m
+        alertname: ByreOverloaded
+        exp_alerts:
+          - exp_labels: {site: a, severity: warning}
+            exp_annotations:
+              summary: a keeps up only by leaving out its time budgets
+              action: Add a replica of mhi or a core, or give cameras an analysis_url.
 
   - name: a barn's relay cannot send
     interval: 1m

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from byre_lab.sim import Barn, Spec
+from byre_mhi.tracking.finder import Found, Look
 from byre_mhi.tracking.herd import Herd
 from byre_shared.config import Camera
 from byre_shared.config.scene import Scene
@@ -73,3 +74,27 @@ def test_the_network_keeps_to_its_budget_and_rests_with_the_cows():
     first_scan, seconds_with_savings = 576 + 2400, 300 + 2 * 30
     assert busy.patches <= first_scan + CAMERA.tracking.patches_per_s * seconds_with_savings
     assert quiet.patches < busy.patches / 2
+
+
+def test_a_cow_at_rest_keeps_her_time_while_another_walks_over_her():
+    class Once:
+        """Finds the resting cow in the first picture, and nothing after."""
+
+        cows = (Found(np.array([308.0, 178]), (260, 150, 356, 206), 96, 0.8, True),)
+
+        def scan(self, *_):
+            cows, self.cows = self.cows, ()
+            return Look((0, 0, *SIZE), list(cows), 0)
+
+        def close_up(self, *_):
+            return Look((0, 0, 1, 1), [], 0)
+
+    herd, before, messages = Herd(CAMERA, None), None, []
+    herd._finder = Once()
+    for n in range(480):
+        luma = picture((260, 150), (min(5 * (n - 180), 700), 150))
+        moved = cv2.absdiff(luma, luma if before is None else before) > 20
+        frame, before = Frame(n / 4, SIZE, luma), luma
+        messages += herd.update(frame, moved.astype(np.uint8) * 255)
+    _, budgets = watched([*messages, herd.report(frame)])
+    assert sum(budget.lying_cow_s for budget in budgets) == pytest.approx(120, abs=12)

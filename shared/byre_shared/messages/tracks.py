@@ -16,6 +16,8 @@ class Sighting(Struct, frozen=True, array_like=True):
     cow_px: float
     #: From 0 for standing to 1 for lying, where the finder looked at her in this frame.
     lying: float | None = None
+    #: In a track's first sighting: how long she had been at rest there under an earlier track.
+    rested_s: float = 0.0
 
 
 class Track(Struct, frozen=True):

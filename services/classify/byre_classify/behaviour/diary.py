@@ -32,6 +32,8 @@ _LOOKS, _OVERHEAD_LOOKS = 7.0, 1.5
 _UNDECIDED = 0.44
 #: A standing cow shifts her place about this often, and stillness is worth no more than this.
 _RESTLESS_S, _STILLNESS = 60.0, 2.5
+#: From overhead little else tells, so she must be still for this many of those before it counts.
+_OVERHEAD_DOUBT = 1.5
 #: How a rest began counts for less as time passes, since a change can be missed.
 _FADE_S = 90.0
 #: Log-odds that a cow stands, for each of her lengths that she shifts.
@@ -74,7 +76,7 @@ class Diary:
         self._view, self._rules = view, rules
         #: From just before she last left her place, or only her latest sighting while she rests.
         self._recent = [first]
-        self._rest = _Rest(first.t_s)
+        self._rest = _Rest(first.t_s - first.rested_s)
         self._rest_box = first.box
         self._offset = (0.0, 0.0)
         self._moved_s: float | None = None
@@ -126,7 +128,9 @@ class Diary:
             odds = self._odds(move.start_s)
             if move.kind != "stir":
                 # She was on her feet, unless all else says that her getting up was missed.
-                self._act(move, move.kind, odds - _SURE - 1, _confidence(move.strength - 1))
+                # From overhead it always is.
+                before = odds if self._view.overhead else odds - _SURE - 1
+                self._act(move, move.kind, before, _confidence(move.strength - 1))
                 self._rest = _Rest(move.end_s, -_SURE)
             elif abs(change := self._posture_change(move, odds)) > _CHANGED:
                 down = change > 0
@@ -153,7 +157,7 @@ class Diary:
         if after >= _TELLS:  # a lying cow that seems to shift a little is still lying
             self._rest.entry -= _SHIFTED * shift / 2
             return
-        self._book(move.start_s, (odds + after) / 2)
+        self._book(move.start_s, odds if self._view.overhead else (odds + after) / 2)
         self._out.append(Spell(self._state, move.start_s, move.start_s, move.box, move.distance_m))
         self._rest = _Rest(move.start_s, max(after, -_SURE))
 
@@ -201,7 +205,10 @@ class Diary:
             odds += weight * (sum(rest.looks) / len(rest.looks) - _UNDECIDED)
         # Of a thing that no look has found, stillness says nothing.
         if rest.looks or rest.entry:
-            odds += min(lasted_s / _RESTLESS_S - 0.5, _STILLNESS)
+            odds += min(
+                lasted_s / _RESTLESS_S - (_OVERHEAD_DOUBT if self._view.overhead else 0.5),
+                _STILLNESS,
+            )
         return odds
 
     def _book(self, until_s: float, odds: float) -> None:

@@ -187,7 +187,11 @@ def _stirs(path: _Path, speeds: Array, free: Array, rules: BarnRules) -> Iterato
         yield path.move(
             "stir",
             stir,
-            float(speeds[span] @ (speeds[span] > rules.walk_speed)) / _RATE,
+            # No more than from end to end, or a box that wavers would add up.
+            min(
+                float(speeds[span] @ (speeds[span] > rules.walk_speed)) / _RATE,
+                float(np.hypot(*path.steps(path.pixels)[span].sum(0))),
+            ),
             sink=down / max(before, after, 0.5 * cow_px),
             across=abs(across) / cow_px,
             shrink=after / before,

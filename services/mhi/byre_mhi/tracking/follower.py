@@ -5,6 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from byre_mhi.tracking.beds import Bed
 from byre_mhi.tracking.finder import Found
 from byre_mhi.tracking.shift import STALE, STIRRED, Keyframe, Shift
 from byre_mhi.tracking.tracker import box_of, centre_and_extent
@@ -20,8 +21,11 @@ _PULL = 0.25
 _PROOF, _PROOF_STEPS = 0.3, 5
 _MOST_HITS = 3
 #: After a rest this long, a move stays on trial for this long.
-_AT_HOME_S, _AWAY_S = 4.0, 7.0
+_AT_HOME_S, AWAY_S = 4.0, 7.0
 _AS_BEFORE = 0.09
+_BEDTIME_S = 30.0
+#: A miss by the finder counts for this much while her bed holds.
+_MISS_IN_BED = 0.25
 
 
 class _Home(NamedTuple):
@@ -38,7 +42,7 @@ class Follower:
         self.centre, self.extent = centre_and_extent(box)
         self.born_s = self.moved_s = self.looked_s = t_s
         #: Looks that found her, less those that did not.
-        self.hits = 0
+        self.hits = 0.0
         self.seen = False
         #: Whether something happened here that a look would settle.
         self.puzzling = False
@@ -48,6 +52,9 @@ class Follower:
         self._proven, self._steps = False, 0
         self._stirred_s: float | None = None
         self._home: _Home | None = None
+        self.bed: Bed | None = None
+        #: The finder's latest score of her posture.
+        self._lying: float | None = None
         self.settle(luma)
         self._calm_key = self._key
         self.note(t_s)
@@ -71,7 +78,7 @@ class Follower:
         """Takes back a move if her old place looks as it did: another cow carried her box off."""
         if not (home := self._home):
             return
-        if t_s - home.left_s > _AWAY_S:
+        if t_s - home.left_s > AWAY_S:
             self._home = None
         elif t_s > home.left_s and home.key.change(luma) < _AS_BEFORE:
             self.centre, self.extent, self.moved_s = home.centre, home.extent, home.moved_s
@@ -83,6 +90,21 @@ class Follower:
             )
             self.sightings = [s for s in self.sightings if s.t_s < home.left_s]
             self.settle(luma)
+
+    def in_bed(self, t_s: float, luma: Array) -> bool:
+        """A rest that has gone on for long enough makes her place a bed."""
+        if self.seen and not self.bed and t_s - self.moved_s > _BEDTIME_S:
+            self.bed = Bed(self.moved_s, t_s, luma, self.box, self.cow_px, self._lying)
+        return bool(self.bed and self.bed.holds(t_s, luma))
+
+    @classmethod
+    def back_in(cls, bed: Bed, number: int, left_s: float, luma: Array) -> "Follower":
+        """A new track for a cow who never left, from when the old one did."""
+        cow = cls(number, left_s, luma, bed.box, bed.cow_px)
+        cow.bed, cow.seen, cow.hits, cow._lying = bed, True, _MOST_HITS, bed.lying
+        rested_s = left_s - bed.since_s
+        cow.sightings = [Sighting(left_s, bed.box, (0, 0), bed.cow_px, bed.lying, rested_s)]
+        return cow
 
     def tell(self, t_s: float, last: bool) -> tuple[Sighting, ...]:
         """Her sightings since last time, but for those that may yet be taken back."""
@@ -132,12 +154,14 @@ class Follower:
         self.hits = min(max(self.hits, 0) + found.sure, _MOST_HITS)
         self.seen, self.puzzling, self.looked_s, self.travel = True, False, t_s, np.zeros(2)
         self.settle(luma)
+        self._lying = found.lying
         self.note(t_s, lying=found.lying)
 
     def outlives_miss(self, t_s: float) -> bool:
         """A look did not find her. One that has kept her place may only be hard to see."""
         kept_place = self.moved_s <= self.looked_s and not self.puzzling
-        self.hits -= 1 if kept_place else _MOST_HITS
+        in_bed = self.bed and self.bed.in_view(t_s)
+        self.hits -= _MISS_IN_BED if in_bed else 1 if kept_place else _MOST_HITS
         self.looked_s = t_s
         return self.hits >= 0 or bool(self.step.any())
 

@@ -4,11 +4,13 @@ from itertools import count
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import linear_sum_assignment
 
+from byre_mhi.tracking.beds import Bed
 from byre_mhi.tracking.exposure import Exposure
 from byre_mhi.tracking.finder import Finder, Found, Look
-from byre_mhi.tracking.follower import Follower
+from byre_mhi.tracking.follower import AWAY_S, Follower
 from byre_mhi.tracking.probe import Probe
 from byre_mhi.tracking.shift import Shift
 from byre_mhi.tracking.tracker import centre_and_extent, cow_px_of
@@ -28,6 +30,8 @@ _SAVINGS_S = 30.0
 _SETTLED_S, _CLOSE_UP_S = 1.5, 6.0
 #: A track that no look has found ends when still for this long; sooner if it never went anywhere.
 _UNSEEN_REST_S, _TRIAL_S = 30.0, 1.5
+#: How long a bed may be hidden by others.
+_BED_KEPT_S = 180.0
 _URGENT = 3
 _BLOCK = 8
 _MOST_TRACKS = 300
@@ -38,6 +42,8 @@ class Herd:
         self._camera = camera
         self._finder = backbone and Finder(backbone, Probe.load(camera.tracking.finder))
         self._cows: list[Follower] = []
+        #: Beds that their tracks have left, and when.
+        self._left: dict[Bed, float] = {}
         self._numbers = count(1)
         self._exposure = Exposure()
         self._frames = 0
@@ -62,8 +68,9 @@ class Herd:
         view = view_of(self._camera.scene, frame.source_size)
         before_s = frame.t_s if self._before_s is None else self._before_s
         self._before_s, self._frames = frame.t_s, self._frames + 1
+        beds = {cow.bed: cow for cow in self._cows if cow.bed}
         luma, upset = self._exposure.level(frame.luma)
-        frame = Frame(frame.t_s, frame.source_size, luma)
+        frame = replace(frame, luma=luma)
         if upset:
             for cow in self._cows:
                 cow.stay(frame.t_s, frame.luma, None)
@@ -77,6 +84,9 @@ class Herd:
             self._credit = min(self._credit + rate * (frame.t_s - before_s), rate * _SAVINGS_S)
             self._look(self._finder, frame, view, rate * _SAVINGS_S)
         self._cows = [cow for cow in self._cows if self._lives(cow, frame)]
+        self._note_left_beds(beds, frame.t_s)
+        if self._frames % 4 == 0:
+            self._return_to_beds(frame)
         return [self.report(frame, last=False)] if frame.t_s - self._reported_s >= _REPORT_S else []
 
     def report(self, frame: Frame, last: bool = True) -> Tracks:
@@ -91,9 +101,10 @@ class Herd:
             x1, y1, x2, y2 = (max(int(side), 0) for side in cow.box)
             busy = cv2.countNonZero(moved[y1:y2, x1:x2]) > 0.01 * (x2 - x1) * (y2 - y1)
             # A dark or slow cow can move without passing δ, so each is checked now and then.
-            due = busy or frame.t_s - cow.moved_s < 1 or (self._frames + cow.number) % 4 == 0
+            turn = frame.quiet or (self._frames + cow.number) % 4 == 0
+            due = busy or turn or frame.t_s - cow.moved_s < 1
             cow.check_home(frame.t_s, frame.luma)
-            if due:
+            if due and not cow.in_bed(frame.t_s, frame.luma):
                 changes[cow] = cow.change(frame.luma)
         stirred = sorted(
             filter(changes.get, changes), key=lambda cow: -changes[cow] - cow.step.any()
@@ -117,6 +128,27 @@ class Herd:
             and any(other.number < cow.number and _twins(cow, other) for other in shifts)
         ]
         self._cows = [cow for cow in self._cows if cow not in twins]
+
+    def _note_left_beds(self, beds: dict[Bed, Follower], t_s: float) -> None:
+        for bed, cow in beds.items():
+            # What the finder keeps missing in plain view was no cow, and has no bed to return to.
+            lost = cow not in self._cows and (cow.hits >= 0 or not bed.in_view(t_s))
+            if lost or cow.moved_s > bed.held_s:
+                self._left[bed], cow.bed = t_s, None
+            elif t_s - bed.held_s > _BED_KEPT_S:
+                cow.bed = None
+
+    def _return_to_beds(self, frame: Frame) -> None:
+        for bed, left_s in list(self._left.items()):
+            if frame.t_s - left_s > _BED_KEPT_S:
+                del self._left[bed]
+            # Until then her own track may take its move back.
+            elif frame.t_s - left_s > AWAY_S and bed.holds(frame.t_s, frame.luma):
+                del self._left[bed]
+                there = [cow for cow in self._cows if bed.is_at(cow.centre)]
+                if not any(cow.bed for cow in there):
+                    back = Follower.back_in(bed, next(self._numbers), left_s, frame.luma)
+                    self._cows = [cow for cow in self._cows if cow not in there] + [back]
 
     def _start_from(self, moved: Array, frame: Frame, view: View) -> None:
         """Starts a track on the largest patch of motion that no track accounts for."""
