@@ -25,7 +25,7 @@ lint: .venv/installed-dev  ## Check style, types and imports
 	$(BIN)/lint-imports
 
 test: lint servers  ## Run all checks and tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 3 --dist loadfile  # many tests wait on real time
 
 format: .venv/installed-dev  ## Mend what style can be mended
 	$(BIN)/ruff check --fix-only

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 import av
 
-from tests.servers import free_port, listening, program, wait_for
+from byre_lab.faults.fleet import free_port, listening
+from tests.servers import program, wait_for
 
 #: mediamtx takes any password as a hash, and only some as they are.
 PASSWORD = "p@s#s%41/w?d"

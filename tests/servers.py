@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import threading
@@ -13,6 +12,7 @@ from pathlib import Path
 import pytest
 from redis import Redis, RedisError
 
+from byre_lab.faults.fleet import free_port
 from byre_shared.messages import decode
 from byre_shared.settings import Settings
 from byre_shared.streams import BODY, connect
@@ -27,11 +27,6 @@ def program(name):
     return shutil.which(name) or pytest.fail(f"{name} is not installed: run `make servers`")
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
 def wait_for(condition, timeout_s=60):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
@@ -39,11 +34,6 @@ def wait_for(condition, timeout_s=60):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return value
-
-
-def listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 @contextmanager

@@ -14,13 +14,14 @@ from aiosmtpd.controller import Controller
 from paho.mqtt.client import CallbackAPIVersion, Client
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from byre_lab.faults.fleet import free_port, listening
 from byre_notify import chores, delivery
 from byre_notify.channels import check_channels
 from byre_notify.database import new_secret
 from byre_shared import jobs
 from byre_shared.errors import InputError
 from tests.notify.farm import CLIP, DAY, NOON, mount
-from tests.servers import free_port, listening, program, wait_for
+from tests.servers import program, wait_for
 
 MARKUP = "<b>=1+1</b><img src=x onerror=alert(1)>"
 

@@ -13,12 +13,13 @@ import psycopg
 import pytest
 from pydantic import SecretStr
 
+from byre_lab.faults.fleet import free_port
 from byre_notify.intake import take_in
 from byre_notify.site import Site
 from tests.notify import test_alerts, test_api, test_cameras, test_delivery, test_heats, test_scale
 from tests.notify import test_storage as storage
 from tests.notify.farm import NOON, Farm, mount
-from tests.servers import free_port, wait_for
+from tests.servers import wait_for
 
 stocked = test_api.stocked
 test_schema = storage.test_the_migration_gives_the_schema_of_the_code

@@ -11,10 +11,11 @@ from contextlib import ExitStack, contextmanager
 import httpx
 from standardwebhooks import Webhook
 
+from byre_lab.faults.fleet import free_port, listening
 from byre_shared import streams
 from byre_shared.messages import Tick
 from tests.notify.farm import CLIP, mount
-from tests.servers import free_port, listening, wait_for
+from tests.servers import wait_for
 
 _START = "from byre_shared.settings import load_settings as s; "
 SERVICE = _START + "from byre_notify.service import run; run(s())"

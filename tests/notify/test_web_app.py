@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 from pydantic import SecretStr
 
+from byre_lab.faults.fleet import listening
 from byre_lab.sim import Barn, Spec
 from byre_notify.service import serve
 from byre_notify.site import Site
@@ -21,7 +22,7 @@ from byre_shared.model_store import ModelStore
 from byre_shared.store import still_key
 from tests.notify.browser import SIZES, chromium, go, look, press, tap, visit, wait_for_video
 from tests.notify.farm import DAY, HOUR, NOON, TOKEN, Farm, mount
-from tests.servers import listening, wait_for
+from tests.servers import wait_for
 
 MARKUP = "<img src=x onerror=alert(1)><b>=1"
 

@@ -7,8 +7,9 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 
+from byre_lab.faults.fleet import free_port
 from tests.ops.manifests import output
-from tests.servers import free_port, program, wait_for
+from tests.servers import program, wait_for
 
 
 @contextmanager

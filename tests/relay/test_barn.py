@@ -12,6 +12,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
+from byre_lab.faults.fleet import listening
 from byre_notify.relay import wire
 from byre_notify.relay.mirror import start_empty
 from byre_notify.relay.service import Relay
@@ -24,7 +25,7 @@ from byre_shared.runner.dead_letters import dead_letters
 from byre_shared.store import clip_key, still_key
 from tests.notify.farm import NOON, Receiver, camera, mount
 from tests.relay.ends import JPEG, BarnEnd, HubEnd, mp4
-from tests.servers import RedisServer, listening, program, running, wait_for
+from tests.servers import RedisServer, program, running, wait_for
 
 
 def test_all_arrives_and_nothing_stays_behind(hub, barn):

@@ -8,6 +8,7 @@ import pytest
 from prometheus_client import REGISTRY
 from pydantic import SecretStr
 
+from byre_lab.faults.fleet import free_port
 from byre_shared import streams
 from byre_shared.config.scene import Scene
 from byre_shared.errors import InputError
@@ -17,7 +18,7 @@ from byre_shared.runner.group import Group
 from byre_shared.runner.sender import Sender
 from byre_shared.runner.stages import StageService
 from tests.runner.samples import Ticker, mount, write_config
-from tests.servers import RedisServer, free_port, messages_on, running, wait_for
+from tests.servers import RedisServer, messages_on, running, wait_for
 
 A, B = streams.CameraKey("home", "a"), streams.CameraKey("home", "b")
 PLAIN = Scene()

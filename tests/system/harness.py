@@ -12,7 +12,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import psutil
 
-from tests.servers import free_port, wait_for
+from byre_lab.faults.fleet import free_port
+from tests.servers import wait_for
 
 BYRE = [sys.executable, "-m", "byre_cli"]
 

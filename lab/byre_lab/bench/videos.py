@@ -101,7 +101,7 @@ def _encode(pictures: Iterable[Array], form: _Format, path: Path) -> None:
         for picture in pictures:
             x, y = rng.integers(256, size=2)
             grain = noise[y : y + height, x : x + width]
-            luma = cv2.add(cv2.resize(picture, form.size), grain, dtype=cv2.CV_8U)
+            luma: Array = cv2.add(cv2.resize(picture, form.size), grain, dtype=cv2.CV_8U)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(luma, "gray")))
         container.mux(stream.encode(None))
 

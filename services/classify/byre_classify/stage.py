@@ -4,8 +4,8 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from byre_classify.behaviour.watcher import Watcher
 from byre_classify.judge import Judge
 from byre_classify.lesson import Lesson
 from byre_classify.merge import Merger
@@ -14,9 +14,12 @@ from byre_shared.backbone import BackboneUnavailable, load_backbone
 from byre_shared.config import Camera
 from byre_shared.messages import Candidate, Event, Gap, Message, Tick, Tracks
 
+if TYPE_CHECKING:
+    from byre_classify.behaviour.watcher import Watcher
+
 
 class ClassifyStage:
-    def __init__(self, judge: Judge, watcher: Watcher | None) -> None:
+    def __init__(self, judge: Judge, watcher: "Watcher | None") -> None:
         self._judge, self._watcher, self._merger = judge, watcher, Merger()
 
     @property
@@ -49,9 +52,13 @@ def open_stage(
     lesson: Callable[[], Lesson | None] = lambda: None,
 ) -> ClassifyStage:
     """`lesson` gives what the camera has learnt from verdicts, and is asked at each mount."""
-    backbone = None
+    backbone = watcher = None
     if not motion_only:
+        # SciPy would double the start-up of a run that does not need it.
+        from byre_classify.behaviour.watcher import Watcher
+
+        watcher = Watcher(barn, camera)
         with suppress(BackboneUnavailable):
             backbone = load_backbone(weights)
     judge = Judge(barn, camera, load_model(camera.analysis.model), backbone, lesson)
-    return ClassifyStage(judge, None if motion_only else Watcher(barn, camera))
+    return ClassifyStage(judge, watcher)
