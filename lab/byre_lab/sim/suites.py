@@ -40,7 +40,7 @@ def held_out(number: int) -> Spec:
 
 #: Each set, and how many barns it has in full.
 SUITES: dict[str, tuple[Callable[[int], Spec], int]] = {
-    "fitting": (fitting, 345),
+    "fitting": (fitting, 450),
     "held-out": (held_out, 210),
 }
 

@@ -13,7 +13,7 @@ from byre_classify.svm import Svm, rbf
 from byre_shared.arrays import Array
 
 #: The cost of a margin error, and the mean squared distance of an example from the centre.
-C, _SPREAD = 6.0, 0.5
+C, _SPREAD = 2.0, 1.0
 #: The kernel matrix grows with the square of this.
 _MOST_EXAMPLES = 6000
 
