@@ -12,7 +12,8 @@ from byre_lab.sim.disturbances import NAMES
 from byre_shared.config import Camera
 from tests.films import alerts, events_in
 
-FLOORS = {"mounting": 0.0, "walking": 0.0}
+#: One mount and one walk below what the shipped model finds, since processors round differently.
+FLOORS = {"mounting": 0.53, "walking": 0.82}
 MOST_FALSE = 1
 
 
@@ -26,7 +27,6 @@ def test_accuracy_stays_above_its_floor():
         video = LabelledVideo(Path("a"), None, barn.labels([shot.truth for shot in shots]))
         tally.add(Footage(video, Camera(id="c"), [], 50, False, []), events_in(barn, shots))
     summary = tally.summary()
-    print(summary)
     assert summary["false_mounts"] <= MOST_FALSE
     for action, floor in FLOORS.items():
         assert summary["actions"][action]["recall"]["of"] >= 15

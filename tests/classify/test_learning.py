@@ -6,16 +6,16 @@ import pytest
 from byre_classify.judge import Judge
 from byre_classify.learning import learn, lesson_source, refit
 from byre_classify.model import load_model
-from byre_lab.footage import covers
 from byre_lab.sim import Barn, Spec
 from byre_lab.sim.disturbances import CLIMBER
+from byre_shared.arrays import box_iou
 from byre_shared.config import Camera
 from byre_shared.model_store import SHIPPED, ModelStore
 from byre_shared.store import Store
 from tests.films import alerts, events_in, messages_in
 
 SPEC = Spec(
-    6_000_200, duration_s=420, fps=4, size=(320, 180), cows=5, mounting=5, disturbances=(CLIMBER,)
+    6_000_201, duration_s=600, fps=4, size=(320, 180), cows=5, mounting=5, disturbances=(CLIMBER,)
 )
 
 
@@ -27,8 +27,7 @@ def barn():
     found = alerts(events_in(barn, shots))
     real = [
         any(
-            covers(m, e.start_s, e.start_s, e.box_xyxy) and abs(m.start_s - e.start_s) < 1
-            for m in mounts
+            box_iou(m.box_xyxy, e.box_xyxy) > 0.3 and abs(m.start_s - e.start_s) < 1 for m in mounts
         )
         for e in found
     ]
@@ -42,8 +41,7 @@ def barn():
 
 def test_twenty_verdicts_silence_a_recurring_false_alarm_and_lose_no_mount(barn):
     _, described, real, _ = barn
-    lesson, summary = learn(load_model(), described[:20], real[:20], None)
-    print(real.astype(int), summary, lesson and lesson.suppresses(described).astype(int))
+    lesson, _ = learn(load_model(), described[:20], real[:20], None)
     later, real = described[20:], real[20:]
     assert min(real.sum(), (~real).sum()) >= 8
     assert lesson.suppresses(later[~real]).mean() >= 0.8

@@ -1,12 +1,14 @@
 import io
 import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 from sklearn.svm import SVC
 
 from byre_classify.features import WEIGHTS
+from byre_classify.lesson import Lesson
 from byre_classify.model import load_model
 from byre_classify.svm import sigmoid
 from byre_lab.training.machines import C, extend_svm, fit_svm, folds
@@ -55,6 +57,18 @@ def test_a_saved_model_comes_back_whole(tmp_path):
     assert (
         copy.svms["mounting"].odds(model.mounts) == model.svms["mounting"].odds(model.mounts)
     ).all()
+
+
+def test_version_1_files_open_and_answer_as_they_did():
+    fixtures = Path(__file__).parents[1] / "fixtures"
+    model = load_model(fixtures / "model-v1.npz")
+    odds = [float(svm.odds(model.mounts[:1])[0]) for svm in model.svms.values()]
+    assert model.name == "v1-919bc6e5"
+    assert odds == pytest.approx([0.779, 6.952, 0.846, -0.314, -2.627], abs=0.01)
+    assert model.look.odds(1, np.ones(1152)) == pytest.approx(0.4615, abs=0.001)
+    lesson = Lesson.from_bytes("a", (fixtures / "lesson-v1.npz").read_bytes())
+    assert [*lesson.spots[0], *lesson.limits] == pytest.approx([0.571, 0.333, 74.114], abs=0.001)
+    assert not lesson.resembles(model.mounts).any()
 
 
 def npz(**arrays):

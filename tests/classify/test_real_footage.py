@@ -1,10 +1,17 @@
 """The development set: real clips that no model was fitted on."""
 
+import csv
+
 import av
 import cv2
+import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
+from byre_classify.look import embed
+from byre_classify.model import load_model
 from byre_lab.pipeline import Job, analyse
+from byre_lab.training.second_look import square_about
 from byre_shared.arrays import box_iou
 from byre_shared.config import Camera
 from tests.films import alerts
@@ -25,7 +32,8 @@ CHANGES = {
 def alter(
     source, out, mirror=False, width=None, gain=1.0, fps=None, codec="libx264", from_s=0, to_s=99
 ):
-    options = {"preset": "ultrafast", "x265-params": "log-level=none"} if "lib" in codec else {}
+    options = {"preset": "ultrafast"} if "lib" in codec else {}
+    options |= {"x265-params": "log-level=none"} if codec == "libx265" else {}
     with av.open(str(source)) as reading, av.open(str(out), "w") as writing:
         known = reading.streams.video[0]
         fps, count = fps or round(float(known.average_rate)), 0
@@ -80,3 +88,29 @@ def test_the_night_mount_survives_another_camera(reference, tmp_path, change):
 def test_a_clip_trimmed_close_around_the_mount_shows_it(reference, tmp_path, from_s, to_s):
     source = reference / "footage/barn/night-mount.mp4"
     assert len(mounts(alter(source, tmp_path / "a.mkv", from_s=from_s, to_s=to_s), True)) == 1
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_another_camera_makes_up_no_mount(reference, tmp_path, change):
+    for name in NO_MOUNT:
+        altered = alter(reference / "footage/barn" / name, tmp_path / "a.mkv", **CHANGES[change])
+        assert mounts(altered, True) == []
+
+
+def test_the_head_ranks_real_mounts_above_other_cows(reference, backbone):
+    def scores(table, box_of, every=1):
+        folder = (reference / "footage" / table).parent
+        rows = list(csv.reader((reference / "footage" / table).read_text().splitlines()))[1::every]
+        squares = [
+            square_about(cv2.imread(str(folder / name), 0), box_of(np.array(numbers, float)))
+            for name, *numbers in rows
+        ]
+        return embed(backbone, np.array(squares)) @ load_model().look.head
+
+    mounted = scores("mount-cctv/boxes.csv", lambda box: box)
+    others = scores("fisheye-barns/points.csv", lambda at: np.r_[at - 60, at + 60], every=10)
+    auc = roc_auc_score([1] * len(mounted) + [0] * len(others), [*mounted, *others])
+    print(
+        np.sort(mounted).round(1), len(others), np.percentile(others, [50, 95, 100]).round(1), auc
+    )
+    assert auc > 0.6

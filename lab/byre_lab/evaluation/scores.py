@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from byre_classify.model import ACTIONS, Model
 from byre_classify.stage import ClassifyStage
 from byre_lab.footage import Footage, covers
 from byre_lab.labels import SOMETHING_ELSE, Label
+from byre_shared.arrays import box_iou
 from byre_shared.backbone import Backbone
 from byre_shared.messages import Event
 
@@ -67,7 +69,7 @@ class Tally:
         open_ = [label for label in labels if label.action == "mounting"]
         for event in sorted(events, key=lambda event: (event.near_miss, -event.confidence)):
             matches = [label for label in open_ if _is(label, event)]
-            label = min(matches, key=lambda m: abs((m.start_s or 0) - event.start_s), default=None)
+            label = min(matches, key=partial(_misfit, event), default=None)
             self.confidences.append((event.confidence, label is not None))
             self.near_misses += event.near_miss
             self.said["mounting"] += not event.near_miss
@@ -139,6 +141,12 @@ def share(count: int, of: int) -> dict[str, Any]:
 
 def _is(label: Label, event: Event) -> bool:
     return covers(label, event.start_s, event.end_s, event.box_xyxy)
+
+
+def _misfit(event: Event, label: Label) -> float:
+    """Mounts side by side may start together, so the box counts too."""
+    overlap = box_iou(label.box_xyxy, event.box_xyxy) if label.box_xyxy else 0
+    return abs((label.start_s or 0) - event.start_s) - overlap
 
 
 def _real(event: Event, labels: tuple[Label, ...]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from byre_classify.lesson import Lesson, distances
+from byre_classify.lesson import Lesson, same_place
 from byre_classify.model import Model, load_model
 from byre_shared.arrays import Array
 from byre_shared.model_store import SHIPPED, ModelStore
@@ -15,16 +15,43 @@ from byre_shared.store import Store
 
 _log = logging.getLogger(__name__)
 
-#: A false alarm's radius, as a share of the distance to the nearest known mount.
-_MARGIN = 0.9
-#: Of the shipped mounts that a lesson was not fitted on, put on the very spot of each false alarm.
+#: Of the shipped mounts that a lesson was not fitted on, put on the very spot of its false alarms.
 _LEAST_RECALL = 0.99
-_FOLDS, _LEAST_FALSE_ALARMS = 4, 4
+_FOLDS = 4
+#: A spot needs this many false alarms, and a camera has no more spots than this.
+_RECURRING, _MOST_SPOTS = 5, 4
+#: Added to the mounts' covariance, as a share of its mean variance.
+_RIDGE = 0.1
+#: The shipped mounts count as this many of the camera's own in what a mount is like there.
+_SHIPPED_WEIGHT = 4
 
 
-def _fit(scale: Array, alarms: Array, mounts: Array) -> Lesson:
-    nearest = distances(alarms[:, :-2] * scale, mounts * scale).min(1)
-    return Lesson("", scale, alarms, _MARGIN * nearest)
+def _fit(scale: Array, shipped: Array, described: Array, is_mount: Array) -> Lesson:
+    """Fisher's discriminant for each spot, with its limit beyond every known mount."""
+    alarms, places = described[~is_mount, :-2] * scale, described[~is_mount, -2:]
+    confirmed = described[is_mount, :-2] * scale
+    known = np.vstack([shipped * scale, confirmed])
+    spread = np.cov(known.T)
+    spread += _RIDGE * spread.diagonal().mean() * np.eye(len(spread))
+    inverse, centred = np.linalg.inv(spread), known - known.mean(0)
+    # A mount scores higher had it not been among the known, as the next one will not be.
+    as_if_new = 1 / (1 - ((centred @ inverse) * centred).sum(1) / len(known))
+    weight = len(confirmed) + _SHIPPED_WEIGHT
+    usual = (confirmed.sum(0) + _SHIPPED_WEIGHT * known.mean(0)) / weight
+    # With few mounts of its own, what sets the alarms apart may be no more than the barn's looks.
+    caution = 0.5 / (2 + len(confirmed))
+    near, spots, normals, limits = same_place(places, places), [], [], []
+    while len(spots) < _MOST_SPOTS and near.sum(1).max(initial=0) >= _RECURRING:
+        members = near[near.sum(1).argmax()].copy()
+        near[members], near[:, members] = False, False
+        centre = alarms[members].mean(0)
+        normal = inverse @ (centre - usual)
+        furthest = known.mean(0) @ normal + (centred @ normal * as_if_new).max()
+        spots.append(np.median(places[members], 0))
+        normals.append(normal * scale)
+        limits.append(furthest + caution * max(centre @ normal - furthest, 0.01))
+    shaped = np.reshape(spots, (-1, 2)), np.reshape(normals, (-1, len(scale))), np.array(limits)
+    return Lesson("", *shaped, places)
 
 
 def learn(
@@ -34,33 +61,26 @@ def learn(
 
     `described` holds each verdict's `Event.features`, in time order.
     """
-    alarms, confirmed = described[~is_mount], described[is_mount]
-    if len(alarms) < _LEAST_FALSE_ALARMS:
-        return None, f"Fewer than {_LEAST_FALSE_ALARMS} false alarms to learn from."
+    if (~is_mount).sum() <= _RECURRING:
+        return None, "Too few false alarms to learn from."
     scale, shipped = model.svms["mounting"].scale, model.mounts
-    caught = lost = lost_shipped = 0
+    suppressed, lost_shipped = np.zeros(len(described), bool), 0
     stretches = np.arange(len(described)) * _FOLDS // len(described)
     for fold in range(_FOLDS):
         held, spare = stretches == fold, np.arange(len(shipped)) % _FOLDS == fold
-        if not (~held & ~is_mount).any():
-            continue
-        known = np.vstack([shipped[~spare], described[~held & is_mount, :-2]])
-        trial = _fit(scale, described[~held & ~is_mount], known)
-        suppressed = trial.suppresses(described[held])
-        caught += int((suppressed & ~is_mount[held]).sum())
-        lost += int((suppressed & is_mount[held]).sum())
+        trial = _fit(scale, shipped[~spare], described[~held], is_mount[~held])
+        suppressed[held] = trial.suppresses(described[held])
         lost_shipped += int(trial.resembles(shipped[spare]).any(1).sum())
-    if lost or lost_shipped > (1 - _LEAST_RECALL) * len(shipped):
+    if suppressed[is_mount].any() or lost_shipped > (1 - _LEAST_RECALL) * len(shipped):
         return None, "What was marked wrong is too like real mounts to suppress."
-    # The current lesson may have been fitted on these very verdicts, so it is left out in turn too.
-    before = current.recognised(alarms) if current else 0
-    spoilt = bool(current and len(confirmed) and current.suppresses(confirmed).any())
-    if caught <= before and not spoilt:
+    new = ~is_mount & ~current.was_shown(described) if current else ~is_mount
+    before = current.suppresses(described[new]).sum() if current else 0
+    spoilt = bool(current and current.suppresses(described[is_mount]).any())
+    if suppressed[new].sum() <= before and not spoilt:
         return None, "No better than what is in use."
-    lesson = _fit(scale, alarms, np.vstack([shipped, confirmed[:, :-2]]))
-    return lesson, (
-        f"Knows {caught} of {len(alarms)} false alarms that it was not shown, and keeps all "
-        f"{len(confirmed)} confirmed mounts."
+    return _fit(scale, shipped, described, is_mount), (
+        f"Knows {suppressed.sum()} of {(~is_mount).sum()} false alarms that it was not shown, and "
+        f"keeps all {is_mount.sum()} confirmed mounts."
     )
 
 

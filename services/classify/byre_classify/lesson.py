@@ -1,6 +1,6 @@
 """What one camera has learnt from the farmer's verdicts: the false alarms that recur there."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -9,48 +9,44 @@ from byre_classify.model import pack, unpack
 from byre_shared.arrays import Array
 
 #: A false alarm is known again only this near to where it was, as a share of the picture.
-_SAME_PLACE = 0.12
+_SAME_PLACE = 0.1
 
 
-def distances(a: Array, b: Array) -> Array:
-    squares = (a * a).sum(1)[:, None] + (b * b).sum(1) - 2 * a @ b.T
-    return np.asarray(np.sqrt(np.maximum(squares, 0)))
+def same_place(a: Array, b: Array) -> Array:
+    """(m, 2) and (n, 2) to (m, n) booleans."""
+    return np.asarray(np.linalg.norm(a[:, None] - b, axis=2) < _SAME_PLACE)
 
 
 @dataclass(frozen=True)
 class Lesson:
-    """Each false alarm is remembered with a radius that reaches no known mount.
+    """For each spot where false alarms recur, a plane that parts them from all known mounts.
 
-    It can only turn an alert into a near miss, and only one that is much like a false alarm at
-    that very place. So verdicts on real mounts, which differ from each other, blind nothing.
+    It can only turn an alert into a near miss, and only at that spot. So verdicts on real mounts,
+    which happen all over a pen, cannot blind the camera.
     """
 
     name: str
-    scale: Array  # (features,)
-    alarms: Array  # (n, features + 2): as `Event.features`, which ends with the place
-    radii: Array  # (n,)
+    spots: Array  # (n, 2), as shares of the picture
+    normals: Array  # (n, features)
+    limits: Array  # (n,)
+    #: The exact place of each false alarm that it was fitted on, which tells those from new ones.
+    shown: Array
 
     def resembles(self, features: Array) -> Array:
-        """(m, features) to (m, n): whether each is like each false alarm, wherever it was."""
-        return distances(features * self.scale, self.alarms[:, :-2] * self.scale) < self.radii
+        """(m, features) to (m, n): whether each is like each spot's alarms, wherever it was."""
+        return np.asarray(features @ self.normals.T > self.limits)
 
     def suppresses(self, described: Array) -> Array:
-        """(m, features + 2) to m booleans."""
-        return np.asarray(self._matches(described).any(1))
+        """(m, features + 2), as `Event.features`, which ends with the place; to m booleans."""
+        there = same_place(described[:, -2:], self.spots)
+        return np.asarray((self.resembles(described[:, :-2]) & there).any(1))
 
-    def recognised(self, described: Array) -> int:
-        """How many it suppresses other than by remembering that very one."""
-        same = (described[:, None, -2:] == self.alarms[:, -2:]).all(2)
-        return int((self._matches(described) & ~same).any(1).sum())
-
-    def _matches(self, described: Array) -> Array:
-        near = distances(described[:, -2:], self.alarms[:, -2:]) < _SAME_PLACE
-        return np.asarray(self.resembles(described[:, :-2]) & near)
+    def was_shown(self, described: Array) -> Array:
+        return np.asarray((described[:, None, -2:] == self.shown).all(2).any(1))
 
     def to_bytes(self, card: dict[str, Any]) -> bytes:
-        return pack({"scale": self.scale, "alarms": self.alarms, "radii": self.radii}, card)
+        return pack({key: value for key, value in asdict(self).items() if key != "name"}, card)
 
     @classmethod
     def from_bytes(cls, name: str, data: bytes) -> "Lesson":
-        arrays, _ = unpack(data)
-        return cls(name, arrays["scale"], arrays["alarms"], arrays["radii"])
+        return cls(name, **unpack(data)[0])
