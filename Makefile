@@ -25,7 +25,8 @@ lint: .venv/installed-dev  ## Check style, types and imports
 	$(BIN)/lint-imports
 
 test: lint servers  ## Run all checks and tests
-	$(BIN)/pytest --numprocesses 3 --dist loadfile  # many tests wait on real time
+	@# More workers than cores, as many tests wait on real time; and no pools of threads.
+	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
 
 format: .venv/installed-dev  ## Mend what style can be mended
 	$(BIN)/ruff check --fix-only

@@ -93,8 +93,8 @@ def test_a_clip_trimmed_close_around_the_mount_shows_it(reference, tmp_path, fro
 @pytest.mark.parametrize("change", CHANGES)
 def test_another_camera_makes_up_no_mount(reference, tmp_path, change):
     for name in NO_MOUNT:
-        altered = alter(reference / "footage/barn" / name, tmp_path / "a.mkv", **CHANGES[change])
-        assert mounts(altered, True) == []
+        source = reference / "footage/barn" / name
+        assert mounts(alter(source, tmp_path / "a.mkv", to_s=20, **CHANGES[change]), True) == []
 
 
 def test_the_head_ranks_real_mounts_above_other_cows(reference, backbone):
@@ -110,7 +110,6 @@ def test_the_head_ranks_real_mounts_above_other_cows(reference, backbone):
     mounted = scores("mount-cctv/boxes.csv", lambda box: box)
     others = scores("fisheye-barns/points.csv", lambda at: np.r_[at - 60, at + 60], every=10)
     auc = roc_auc_score([1] * len(mounted) + [0] * len(others), [*mounted, *others])
-    print(
-        np.sort(mounted).round(1), len(others), np.percentile(others, [50, 95, 100]).round(1), auc
-    )
+    print(f"AUC {auc:.2f}; mounts {np.sort(mounted).round(1)}")
+    print(f"{len(others)} others, p50 p95 max {np.percentile(others, [50, 95, 100]).round(1)}")
     assert auc > 0.6
