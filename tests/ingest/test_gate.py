@@ -1,9 +1,11 @@
 """A pen that is still, but for a block that crosses it now and then."""
 
+import av
 import cv2
 import numpy as np
 import pytest
 
+from byre_ingest.pictures import analysed
 from byre_ingest.recording import Recording, decoding_all
 from byre_shared.config import Camera
 from byre_shared.messages import Frame, Gap
@@ -83,5 +85,17 @@ def test_a_damaged_keyframe_in_a_quiet_spell_is_reported(tmp_path):
     damage(path, 10)
     recording = Recording(path)
     frames = list(recording.frames(CAMERA))
-    assert recording.skipped == ["Skipped damaged video from 9.9 s to 12.0 s."]
+    assert recording.skipped == ["Skipped damaged video from 9.8 s to 12.0 s."]
     assert frames[-1].t_s > 19
+
+
+@pytest.mark.parametrize(
+    "params", ["intra-refresh=1:bframes=0", "open-gop=1:bframes=2", "open-gop=1:bframes=0:ref=3"]
+)
+def test_keyframes_that_are_no_fresh_start_spoil_no_picture(tmp_path, params):
+    path = write_video(tmp_path / "a.mp4", seconds=24, fps=20, draw=pen(2, 18), x264=params)
+    with av.open(path) as container:
+        true = {round(f.time, 2): analysed(f, CAMERA.scene) for f in container.decode(video=0)}
+    frames = read(path)
+    assert sum(18 <= frame.t_s < 20 for frame in frames) == 8
+    assert all((frame.luma == true[round(frame.t_s, 2)]).all() for frame in frames)

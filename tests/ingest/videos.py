@@ -36,6 +36,7 @@ def write_video(
     start_s=0,
     audio=False,
     full_range=False,
+    x264="b-adapt=0",
 ):
     options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}
     with av.open(path, "w", options=options) as container:
@@ -46,7 +47,7 @@ def write_video(
         coder.thread_count = 1
         coder.color_range = color_range = 2 if full_range or pix_fmt.startswith("yuvj") else 1
         coder.options = {
-            "libx264": {"preset": "veryfast", "x264-params": "scenecut=0:b-adapt=0"},
+            "libx264": {"preset": "veryfast", "x264-params": f"scenecut=0:{x264}"},
             "libx265": {"preset": "ultrafast", "x265-params": "log-level=none:pools=none"},
         }.get(codec, {"qmax": "4"})
         sound = container.add_stream("pcm_alaw", 8000, layout="mono") if audio else None

@@ -30,7 +30,10 @@ class Sampler:
     def __init__(self, decoder: VideoCodecContext, timeline: Timeline, camera: Camera) -> None:
         self._decoder = decoder
         decoder.thread_count = 1
-        decoder.options = {"max_pixels": str(MAX_PIXELS), "err_detect": "explode"}
+        decoder.options = {"max_pixels": str(MAX_PIXELS)}
+        # H.264 flags its damaged pictures, and would fail at every start on an open group.
+        if decoder.name != "h264":
+            decoder.options["err_detect"] = "explode"
         # Deblocking is a fifth of the work, and what it smooths is lost in the shrinking anyway.
         size = decoder.width, decoder.height
         if min(size) and view_of(camera.scene, size).shrinkage >= _UNFILTERED_FROM:
@@ -44,6 +47,9 @@ class Sampler:
         #: The time of the keyframe that decoding began at; None while waiting for one.
         self._began_s: float | None = None
         self._last: tuple[float, VideoFrame] | None = None
+        #: Packets that are decoded only if a wanted picture follows them, and no keyframe.
+        self._put_off: list[Timed] = []
+        self._whole_keyframes = 0
         self._tick = 0
         self._taken_s: float | None = None
         self._decode_s = 0.0
@@ -63,10 +69,14 @@ class Sampler:
             self._stop()
         if self._began_s is None and packet.is_keyframe:
             self._began_s = item.t_s
-        if self._began_s is not None:
-            if self._may_skip:
-                self._skip_unless_wanted(item)
-            if packet.is_corrupt or not self._decode(_dated(item)):
+        if self._began_s is None:
+            return self._hand_over()
+        if packet.is_keyframe:
+            self._put_off.clear()
+        self._put_off.append(item)
+        if packet.is_keyframe or self._wanted(item) or not self._may_put_off:
+            items, self._put_off = self._put_off, []
+            if not all(map(self._decode_item, items)):
                 if self.damaged_since_s is None:
                     self.damaged_since_s = self._last[0] if self._last else item.t_s
                 self._restart()
@@ -85,6 +95,7 @@ class Sampler:
     def pause(self) -> list[Frame | Gap]:
         """What the decoder still holds. Feeding may go on from the next keyframe, with no `Gap`."""
         if self._began_s is not None:
+            self._put_off.clear()
             self._decode(None)
             self._decoder.flush_buffers()
             self._began_s = None
@@ -108,13 +119,22 @@ class Sampler:
         """While paused: feeding will go on from some later keyframe."""
         self._last = self.damaged_since_s = None
 
-    def _skip_unless_wanted(self, item: Timed) -> None:
+    @property
+    def _may_put_off(self) -> bool:
+        """Once keyframes have shown that they owe nothing to the pictures before them."""
+        return self._whole_keyframes > 1 and not self._decoder.has_b_frames
+
+    def _wanted(self, item: Timed) -> bool:
         ticks = item.t_s * self._fps
-        wanted = abs(ticks - round(ticks)) / self._fps <= 0.6 * self._period_s or not self._last
+        near = abs(ticks - round(ticks)) / self._fps <= 0.6 * self._period_s
         # Where pictures come unevenly, none may lie that near a tick.
-        wanted |= ticks >= self._tick and not self._decoder.has_b_frames
-        unwanted: Any = "NONREF" if self._decoder.name == "h264" else "ALL"
-        self._decoder.skip_frame = "DEFAULT" if wanted else unwanted
+        return near or not self._last or (ticks >= self._tick and not self._decoder.has_b_frames)
+
+    def _decode_item(self, item: Timed) -> bool:
+        if self._may_skip:
+            unwanted: Any = "NONREF" if self._decoder.name == "h264" else "ALL"
+            self._decoder.skip_frame = "DEFAULT" if self._wanted(item) else unwanted
+        return not item.packet.is_corrupt and self._decode(_dated(item))
 
     def _decode(self, packet: "Packet[Any] | None") -> bool:
         """False if the picture is damaged."""
@@ -137,6 +157,7 @@ class Sampler:
         self.damaged_since_s = None
         if picture.key_frame or self.keyframe is None:
             self.keyframe = picture
+            self._whole_keyframes = (self._whole_keyframes + 1) * self.may_pause
         if self._last:
             last_s, last = self._last
             if t_s <= last_s:

@@ -97,11 +97,15 @@ class Follower:
             self.bed = Bed(self.moved_s, t_s, luma, self.box, self.cow_px, self._lying)
         return bool(self.bed and self.bed.holds(t_s, luma))
 
+    def take(self, bed: Bed) -> None:
+        """It holds again, so what the finder missed while she was hidden does not count."""
+        self.bed, self.seen, self.hits, self._lying = bed, True, _MOST_HITS, bed.lying
+
     @classmethod
     def back_in(cls, bed: Bed, number: int, left_s: float, luma: Array) -> "Follower":
         """A new track for a cow who never left, from when the old one did."""
         cow = cls(number, left_s, luma, bed.box, bed.cow_px)
-        cow.bed, cow.seen, cow.hits, cow._lying = bed, True, _MOST_HITS, bed.lying
+        cow.take(bed)
         rested_s = left_s - bed.since_s
         cow.sightings = [Sighting(left_s, bed.box, (0, 0), bed.cow_px, bed.lying, rested_s)]
         return cow

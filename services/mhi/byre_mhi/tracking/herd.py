@@ -1,5 +1,6 @@
 """Every cow of one camera. Tracks start from motion and from the finder, and end when lost."""
 
+import zlib
 from itertools import count
 
 import cv2
@@ -146,7 +147,9 @@ class Herd:
             elif frame.t_s - left_s > AWAY_S and bed.holds(frame.t_s, frame.luma):
                 del self._left[bed]
                 there = [cow for cow in self._cows if bed.is_at(cow.centre)]
-                if not any(cow.bed for cow in there):
+                if resting := next((cow for cow in there if cow.bed), None):
+                    resting.take(bed)  # hers may have been made while she was hidden
+                else:
                     back = Follower.back_in(bed, next(self._numbers), left_s, frame.luma)
                     self._cows = [cow for cow in self._cows if cow not in there] + [back]
 
@@ -182,7 +185,9 @@ class Herd:
             look = finder.scan(frame.luma, small)
             # The first scan is free, or nothing else could be looked at for a long time.
             self._credit += savings if np.isinf(overdue) else -look.patches
-            self._scanned_s, self._stirred = frame.t_s, False
+            # Cameras that start together must not go on scanning together, and hold up mounts.
+            phase = zlib.crc32(self._camera.id.encode()) / 2**32 if np.isinf(overdue) else 0
+            self._scanned_s, self._stirred = frame.t_s + phase * _SCAN_S, False
             sizes = [(*cow.middle, cow.cow_px) for cow in look.cows if cow.sure]
             self._sizes = np.vstack([self._sizes, np.reshape(sizes, (-1, 3))])[-100:]
             self._absorb(look, look.region, frame, view)
