@@ -42,6 +42,9 @@ ACTIVITY = Stream("byre:activity", 200_000)
 #: All that notify reads, the most urgent first.
 TO_NOTIFY = (MOUNTS, CLIPS, STATUS, ACTIVITY)
 
+#: A key on the media server, which is there while ingest can't decode as fast as video comes.
+INGEST_BEHIND = "byre:ingest-behind"
+
 #: The field of an entry that holds its encoded message.
 BODY = b"m"
 

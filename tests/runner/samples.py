@@ -2,7 +2,7 @@
 
 import json
 
-from byre_shared.messages import Event, Gap, Tick
+from byre_shared.messages import Event, Gap, Load, Tick
 
 
 class Ticker:
@@ -12,6 +12,8 @@ class Ticker:
         pass
 
     def process(self, message):
+        if isinstance(message, Load):
+            return []
         return [message if isinstance(message, Gap) else Tick(message.t_s)]
 
 

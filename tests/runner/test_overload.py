@@ -3,6 +3,7 @@ import time
 import urllib.request
 
 import numpy as np
+import pytest
 
 from byre_classify.behaviour.watcher import Watcher
 from byre_mhi.stage import MotionStage
@@ -37,7 +38,7 @@ def test_under_load_candidates_go_on_and_the_time_counts_as_unwatched():
     camera = Camera(id="c")
     stage, watcher, out = MotionStage(camera, crops=False, tracks=True), Watcher("b", camera), []
     for n in range(240):
-        out += stage.process(Load(80 <= n < 200))
+        out += stage.process(Load(too_high=80 <= n < 200))
         out += stage.process(Frame(n / 4, SIZE, picture((60 + 10 * abs(n % 80 - 40), 150))))
     out += stage.process(Gap(60))
     assert {type(m) for m in out if 22 < m.t_s < 49} & {Candidate, Tracks} == {Candidate}
@@ -45,8 +46,9 @@ def test_under_load_candidates_go_on_and_the_time_counts_as_unwatched():
     assert sum(b.watched_s for b in told if isinstance(b, TimeBudget)) == 19.75 + 9.75
 
 
+@pytest.mark.parametrize("behind", ["mhi", "ingest"])
 def test_a_service_that_falls_behind_tells_its_stages_and_says_so(
-    settings, media_redis, monkeypatch
+    settings, media_redis, monkeypatch, behind
 ):
     loads = []
 
@@ -57,13 +59,15 @@ def test_a_service_that_falls_behind_tells_its_stages_and_says_so(
             loads.append(message) if isinstance(message, Load) else time.sleep(0.01)
             return []
 
-    monkeypatch.setattr(overload, "_BEHIND_S", 0.2)
+    monkeypatch.setattr(overload, "_BEHIND_S", 0.2 if behind == "mhi" else 1000)
+    if behind == "ingest":
+        media_redis.set(streams.INGEST_BEHIND, 1)
     monkeypatch.setattr(overload, "_PATIENCE_S", 0.1)
     write_config(settings, a={})
     frames = [Frame(n / 4, (8, 8), np.zeros((8, 8), np.uint8)) for n in range(120)]
     Sender(media_redis, streams.frames(streams.CameraKey("home", "a")), 1).send(frames, Scene())
     with running(StageService(settings, "mhi", lambda *_: Slow())):
-        assert wait_for(lambda: loads)[0].too_high
+        assert wait_for(lambda: any(load.too_high for load in loads))
         base = f"http://127.0.0.1:{settings.port}"
         assert (
             "time budgets" in json.load(urllib.request.urlopen(f"{base}/healthz"))["notes"]["load"]

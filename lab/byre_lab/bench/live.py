@@ -26,6 +26,8 @@ from byre_shared.view import view_of
 _MOST_STREAMS = 8
 #: Connecting, loading models and each camera's first scan for cows are left out.
 _WARM_UP_S = 20
+#: How often in a run Byre is asked whether it is overloaded.
+_LOOKS = 5
 _RATIOS = [("motion-only", "motion"), ("motion-only", "decoding"), ("everything", "decoding")]
 
 
@@ -35,6 +37,7 @@ class _Byre:
     def __init__(self, fleet: Fleet, name: str, urls: list[str], camera: Camera) -> None:
         self._data, self._receiver = fleet.folder / name, Receiver()
         fleet.callback(self._receiver.close)
+        self.overloads: list[float] = []
         scene = camera.scene.model_dump(mode="json", exclude_defaults=True)
         cameras = [{"id": f"cam{n}", "url": url, "scene": scene} for n, url in enumerate(urls)]
         config, port = fleet.folder / f"{name}.yaml", free_port()
@@ -67,7 +70,7 @@ class _Byre:
             "alerts": len(delays_s),
             "slowest_alert_s": round(max(delays_s), 1) if delays_s else None,
             "dropped_frames": round(self.metric("byre_dropped_total")),
-            "overloaded": bool(self.metric("byre_overloaded")),
+            "share_without_tracks": sum(self.overloads) / len(self.overloads),
         }
 
 
@@ -114,7 +117,10 @@ def measure(path: Path, camera: Camera, count: int, systems: list[str]) -> dict[
         time.sleep(_WARM_UP_S)
         processes = {name: fleet.processes[name] for name in systems}
         before, began_s = {name: _cpu_s(p) for name, p in processes.items()}, time.time()
-        time.sleep(streams.lap_s)
+        for number in range(1, _LOOKS + 1):
+            time.sleep(max(began_s + streams.lap_s * number / _LOOKS - time.time(), 0))
+            for byre in byres.values():
+                byre.overloads.append(byre.metric("byre_overloaded"))
         camera_s = count * (time.time() - began_s)
         costs = {
             name: 1000 * (_cpu_s(p) - before[name]) / camera_s for name, p in processes.items()

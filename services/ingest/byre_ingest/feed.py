@@ -1,9 +1,11 @@
 """One camera, kept connected: its frames go to mhi, and its packets to the video buffer."""
 
 import logging
+import math
 import random
 import threading
 import time
+from contextlib import suppress
 
 import msgspec
 from av import VideoFrame, VideoStream
@@ -23,7 +25,7 @@ from byre_shared.messages import Frame, Gap
 from byre_shared.metrics import DROPPED
 from byre_shared.runner.process import Outage
 from byre_shared.runner.sender import Sender
-from byre_shared.streams import CameraKey, frames
+from byre_shared.streams import INGEST_BEHIND, CameraKey, frames
 
 _log = logging.getLogger(__name__)
 _DROPPED = DROPPED.labels("ingest")
@@ -32,6 +34,8 @@ _FIRST_RETRY_S = 1.0
 _LONGEST_RETRY_S = 30.0
 #: A burst that takes longer to decode shows that the box is overloaded.
 _OVERLOADED_S = 3.0
+#: From a second to decode a second's burst, mhi is asked to leave more of the CPU to ingest.
+_BEHIND_S = 1.0
 _JUDGE_EVERY_S = 3.5
 
 
@@ -39,6 +43,7 @@ class Feed:
     def __init__(self, key: CameraKey, camera: Camera, epoch: int, media: Redis) -> None:
         self._key = key
         self._camera = camera
+        self._media = media
         self.watchdog = Watchdog(key)
         #: The latest sound keyframe of the analysed stream.
         self.still: VideoFrame | None = None
@@ -142,6 +147,9 @@ class Feed:
                     seen = "blind", "its pictures are not being analysed"
                 self.watchdog.see(seen, burst.items[0].t_s + offset_s)
                 took_s = time.monotonic() - began_s
+                if took_s > _BEHIND_S:
+                    with suppress(RedisError):
+                        self._media.set(INGEST_BEHIND, 1, ex=math.ceil(took_s))
         finally:
             send(gate.finish())
 

@@ -31,7 +31,7 @@ class MotionStage:
         #: None between a gap or a quiet frame and the next one that is not quiet.
         self.candidates: Candidates | None = None
         self._herd: Herd | None = None
-        self._overloaded = False
+        self._load = Load()
         self._last: Frame | None = None
         self._ticked_s = self._ticks_until_s = 0.0
 
@@ -43,7 +43,7 @@ class MotionStage:
         if isinstance(message, Gap):
             return self._stop(message)
         if isinstance(message, Load):
-            self._overloaded = message.too_high
+            self._load = message
             return self._end_tracks() if message.too_high else []
         if not isinstance(message, Frame):
             return []
@@ -51,7 +51,7 @@ class MotionStage:
         out = self._stop(Gap(last.t_s)) if last and not _follows(message, last) else []
         self._last = message
         found = self._end_candidates() if message.quiet else self._find_candidates(message)
-        if self._tracks and not self._overloaded:
+        if self._tracks and not self._load.too_high:
             found += self._follow_cows(message)
         if found:
             self._ticked_s, self._ticks_until_s = t_s, t_s + _TICKS_FOR_S
@@ -75,7 +75,7 @@ class MotionStage:
             self._herd = Herd(self._camera, self._backbone)
         moved = self.candidates.moved if self.candidates else np.zeros_like(frame.luma)
         with timed("track"):
-            return [*self._herd.update(frame, moved)]
+            return [*self._herd.update(frame, moved, may_look=not self._load.behind)]
 
     def _end_candidates(self) -> list[Message]:
         candidates, self.candidates = self.candidates, None

@@ -31,6 +31,9 @@ class Tick(Struct, frozen=True, tag=True):
 
 
 class Load(Struct, frozen=True, tag=True):
-    """From the runner to its stages: while the load is too high, leave out all but mounts."""
+    """From the runner to its stages, when it has too much to do and again when that is over."""
 
-    too_high: bool
+    #: Input is waiting: put off whatever is slow and can wait.
+    behind: bool = False
+    #: That was not enough: leave out all but mounts.
+    too_high: bool = False

@@ -61,12 +61,12 @@ class Lane:
         self._last: tuple[Entry, Stamp] | None = None
         self._last_s: float | None = None
         self._failures = 0
-        self._load = Load(too_high=False)
+        self._load = Load()
 
     def work(self, most: int, load: Load) -> None:
         """Feed the stage `most` entries, send what comes out, and only then acknowledge."""
         self._fill_hole()
-        if load.too_high or self._load.too_high:  # every time, as the stage may be a new one
+        if load != Load() or self._load != Load():  # every time, as the stage may be a new one
             self._emit(self._stage.process(load))
         self._load = load
         for _ in range(min(most, len(self.inbox))):

@@ -1,6 +1,7 @@
 """Runs a stage for each leased camera, between two Redis streams."""
 
 import logging
+import math
 import threading
 import time
 from typing import Literal
@@ -21,6 +22,8 @@ _log = logging.getLogger(__name__)
 
 #: Entries of one camera before the next has its turn.
 _TURN = 16
+#: Frames come in bursts of a second, and a burst that takes longer delays the next.
+_BEHIND_S = 0.7
 _OVERLOADED = {
     False: "too many cameras for this machine: tracks and time budgets are paused, mounts go on",
     True: "too many cameras for this machine: alerts are late, and frames may be dropped",
@@ -38,6 +41,7 @@ class StageService(LeasedService):
         #: By the key of its input stream; the longest waiting first.
         self._lanes: dict[str, Lane] = {}
         self._overload = Overload()
+        self._ingest_behind, self._asked_s = False, 0.0
 
     def take(self, key: CameraKey, camera: Camera, epoch: int) -> None:
         send = self._to_classify(key, epoch) if self.name == "mhi" else self._to_notify
@@ -55,14 +59,21 @@ class StageService(LeasedService):
     def step(self, stop: threading.Event) -> None:
         if stream := next((stream for stream, lane in self._lanes.items() if lane.busy), None):
             lane = self._lanes[stream] = self._lanes.pop(stream)
-            if lane.inbox and self.name == "mhi":
-                self._weigh_load(lane.inbox[0].waited_s)
-            lane.work(_TURN, Load(self._overload.ongoing))
+            lag_s = self._lag_s(lane) if self.name == "mhi" else 0
+            self._weigh_load(lag_s)
+            lane.work(_TURN, Load(lag_s > _BEHIND_S, self._overload.ongoing))
         elif self._lanes:
             for entries in self._group.read(list(self._lanes), _TURN):
                 self._lanes[entries[0].stream].inbox.extend(entries)
         else:
             stop.wait(0.2)
+
+    def _lag_s(self, lane: Lane) -> float:
+        """Endless while ingest is behind, since the two most often share their cores."""
+        if time.monotonic() >= self._asked_s + 1:
+            self._asked_s = time.monotonic()
+            self._ingest_behind = bool(self.media.exists(streams.INGEST_BEHIND))
+        return math.inf if self._ingest_behind else lane.inbox[0].waited_s if lane.inbox else 0
 
     def _weigh_load(self, lag_s: float) -> None:
         if not self._overload.observe(lag_s, time.monotonic()):

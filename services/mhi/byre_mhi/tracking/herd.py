@@ -64,7 +64,7 @@ class Herd:
         far = np.hypot((self._sizes[:, 0] - x) / 3, self._sizes[:, 1] - y)
         return float(np.median(self._sizes[np.argsort(far)[: len(far) // 8 + 2], 2]))
 
-    def update(self, frame: Frame, moved: Array) -> list[Tracks]:
+    def update(self, frame: Frame, moved: Array, may_look: bool = True) -> list[Tracks]:
         """`moved` is (h, w) uint8: 255 where the picture changed since the frame before."""
         view = view_of(self._camera.scene, frame.source_size)
         before_s = frame.t_s if self._before_s is None else self._before_s
@@ -83,7 +83,8 @@ class Herd:
         if self._finder:
             rate = self._camera.tracking.patches_per_s
             self._credit = min(self._credit + rate * (frame.t_s - before_s), rate * _SAVINGS_S)
-            self._look(self._finder, frame, view, rate * _SAVINGS_S)
+            if may_look:
+                self._look(self._finder, frame, view, rate * _SAVINGS_S)
         self._cows = [cow for cow in self._cows if self._lives(cow, frame)]
         self._note_left_beds(beds, frame.t_s)
         if self._frames % 4 == 0:
