@@ -125,10 +125,10 @@ def train_events(
 @train.command("filters")
 def train_filters(
     out: Annotated[Path, typer.Option(help="The file to write.")] = Path("filters.npz"),
-    barns: Annotated[int, typer.Option(min=4)] = 1600,
-    steps: Annotated[int, typer.Option(min=20)] = 21_000,
+    barns: Annotated[int, typer.Option(min=4)] = 2200,
+    steps: Annotated[int, typer.Option(min=20)] = 60_000,
 ) -> None:
-    """Rebuild the motion filters from the simulator. Takes most of an hour, and PyTorch."""
+    """Rebuild the motion filters from the simulator. Takes an hour or more, and PyTorch."""
     from importlib.util import find_spec
 
     if not find_spec("torch"):

@@ -2,15 +2,20 @@
 
 from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 
+from byre_ingest.recording import Recording, decoding_all
 from byre_lab.evaluation.scores import Tally
 from byre_lab.footage import Footage
 from byre_lab.labels import LabelledVideo
+from byre_lab.pipeline import Job, analyse
 from byre_lab.sim import Barn, Spec
 from byre_lab.sim.disturbances import NAMES
 from byre_shared.config import Camera
 from tests.films import alerts, events_in
+from tests.ingest.videos import write_video
 
 #: One mount and one walk below what the shipped model finds, since processors round differently.
 FLOORS = {"mounting": 0.53, "walking": 0.82}
@@ -43,3 +48,23 @@ def test_a_disturbance_raises_no_mount(name):
 def test_the_light_or_the_camera_raises_no_event_at_all(name):
     spec = Spec(6_000_101, duration_s=14, fps=4, cows=5, activity=1e-6, disturbances=(name,))
     assert events_in(Barn(spec)) == []
+
+
+@pytest.mark.parametrize("seed", [6_000_301, 6_000_302])
+def test_a_mount_after_a_quiet_spell_is_the_same_with_that_left_undecoded(tmp_path, seed):
+    spec = Spec(seed, duration_s=20, fps=8, cows=3, infrared=False, script=("mounting",))
+    shots, rng = [shot.luma for shot in Barn(spec).shots()], np.random.default_rng(seed)
+    quiet = int(rng.integers(100, 116))
+
+    def draw(t_s, _size):
+        luma = shots[max(round(t_s * 8) - quiet + 12, 12)]
+        return cv2.add(luma, rng.integers(0, 4, luma.shape, np.uint8))
+
+    path = write_video(tmp_path / "a.mp4", 30, 8, gop_s=2, size=(640, 360), draw=draw)
+    camera = Camera(id="c")
+    assert sum(getattr(frame, "quiet", False) for frame in Recording(path).frames(camera)) >= 3
+    skipping, whole = (
+        alerts(analyse(Job(path, "b", one, True)).events) for one in (camera, decoding_all(camera))
+    )
+    assert len(whole) == 1
+    assert [e.start_s for e in skipping] == pytest.approx([e.start_s for e in whole], abs=0.5)
