@@ -40,7 +40,8 @@ def _fit(scale: Array, shipped: Array, described: Array, is_mount: Array) -> Les
     usual = (confirmed.sum(0) + _SHIPPED_WEIGHT * known.mean(0)) / weight
     # With few mounts of its own, what sets the alarms apart may be no more than the barn's looks.
     caution = 0.5 / (2 + len(confirmed))
-    near, spots, normals, limits = same_place(places, places), [], [], []
+    spots: list[Array] = []
+    near, normals, limits = same_place(places, places), [], []
     while len(spots) < _MOST_SPOTS and near.sum(1).max(initial=0) >= _RECURRING:
         members = near[near.sum(1).argmax()].copy()
         near[members], near[:, members] = False, False
