@@ -4,7 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -50,6 +50,10 @@ def serving(settings: Settings, health: Health) -> Iterator[None]:
 
     class Handler(BaseHTTPRequestHandler):
         timeout = 10
+
+        def handle(self) -> None:
+            with suppress(ConnectionError):  # a probe or a scrape that gave up waiting
+                super().handle()
 
         def do_GET(self) -> None:
             if self.path == "/metrics":
