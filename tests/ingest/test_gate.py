@@ -99,3 +99,12 @@ def test_keyframes_that_are_no_fresh_start_spoil_no_picture(tmp_path, params):
     frames = read(path)
     assert sum(18 <= frame.t_s < 20 for frame in frames) == 8
     assert all((frame.luma == true[round(frame.t_s, 2)]).all() for frame in frames)
+
+
+def test_a_part_that_ends_in_damage_reports_it_and_is_not_called_cut_off(tmp_path):
+    path = write_video(tmp_path / "a.mp4", seconds=20, gop_s=8)
+    damage(path, 9)
+    recording = Recording(path)
+    assert isinstance(list(recording.frames(CAMERA, to_s=12))[-1], Gap)
+    (sentence,) = recording.skipped
+    assert sentence.startswith("Skipped damaged video")

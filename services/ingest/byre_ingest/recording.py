@@ -86,8 +86,7 @@ class Recording:
                 if timeline.end_s < from_s:
                     continue
                 if item.t_s > to_s:
-                    yield from gate.finish()
-                    return
+                    break
                 if item.jumped:
                     self._note(f"Its timestamps jump at {before_s:.1f} s; motion starts afresh.")
                 frames = gate.feed(item)
@@ -97,7 +96,7 @@ class Recording:
             yield from gate.finish()
         if sampler.damaged_since_s is not None:
             self._note_damage(sampler.damaged_since_s, timeline.end_s)
-        if self.duration_s and timeline.end_s < self.duration_s - MAX_STEP_S:
+        if self.duration_s and timeline.end_s < min(self.duration_s - MAX_STEP_S, to_s):
             self.skipped.append(
                 f"The recording is cut off at {timeline.end_s:.1f} s of {self.duration_s:.1f} s."
             )
