@@ -3,23 +3,21 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator
 
 from byre_shared.config.analysis import Analysis
-from byre_shared.config.base import Id, Section
-from byre_shared.config.scene import Pen, Scene
+from byre_shared.config.names import Named
+from byre_shared.config.scene import Scene
 from byre_shared.config.tracking import Tracking
 
 SCHEMES = ("rtsp", "rtsps", "http", "https")
 MOST_FPS = 240
 
 
-def distinct_ids[Named: (Barn, Camera, Pen)](
-    sections: tuple[Named, ...],
-) -> tuple[Named, ...]:
+def distinct_ids[Each: Named](sections: tuple[Each, ...]) -> tuple[Each, ...]:
     # Ids name folders, and some file systems ignore case.
     for id_, count in Counter(section.id.lower() for section in sections).items():
         if count > 1:
@@ -55,8 +53,7 @@ def fingerprint(text: str) -> str:
 _Source = Annotated[SecretStr, AfterValidator(_source)]
 
 
-class Camera(Section):
-    id: Id
+class Camera(Named):
     url: _Source | None = None
     """An RTSP or HTTP address, or a file. A camera without one is not watched."""
     analysis_url: _Source | None = None
@@ -79,9 +76,13 @@ class Camera(Section):
         distinct_ids(scene.pens)
         return scene
 
+    def unnamed(self) -> Self:
+        pens = tuple(pen.unnamed() for pen in self.scene.pens)
+        scene = self.scene.model_copy(update={"pens": pens})
+        return super().unnamed().model_copy(update={"scene": scene})
 
-class Barn(Section):
-    id: Id
+
+class Barn(Named):
     timezone: str = "UTC"
     remote: bool = False
     """A box of its own watches its cameras, and reports through a relay."""
@@ -95,3 +96,7 @@ class Barn(Section):
         except KeyError, ValueError, OSError:
             raise ValueError("no such time zone; give one such as Europe/Dublin") from None
         return name
+
+    def unnamed(self) -> Self:
+        cameras = tuple(camera.unnamed() for camera in self.cameras)
+        return super().unnamed().model_copy(update={"cameras": cameras})

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from byre_shared.config.base import Id, Section
+from byre_shared.config.base import Section
+from byre_shared.config.names import Named
 
 _Fraction = Annotated[float, Field(ge=0, le=1)]
 #: x and y as fractions of the picture's width and height, so a point holds at any resolution.
@@ -34,8 +35,7 @@ class Floor(Section):
     """From the first corner to the second, and from the second to the third."""
 
 
-class Pen(Section):
-    id: Id
+class Pen(Named):
     polygon: Polygon
     """The pen's floor."""
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from redis import RedisError
 
 from byre_shared import problems
-from byre_shared.config import Camera
+from byre_shared.config import Camera, Config
 from byre_shared.config.live import LiveConfig
 from byre_shared.errors import InputError, describe
 from byre_shared.runner.group import replica_name
@@ -23,6 +23,12 @@ _log = logging.getLogger(__name__)
 _RETRY_S = 0.5
 
 
+def _cameras_of(config: Config) -> dict[CameraKey, Camera]:
+    return {
+        CameraKey(barn.id, camera.id): camera.unnamed() for barn, camera in config.local_cameras()
+    }
+
+
 class LeasedService(ABC):
     def __init__(self, settings: Settings, name: str) -> None:
         self.settings = settings
@@ -34,6 +40,7 @@ class LeasedService(ABC):
         self._config = LiveConfig(settings)
         self._leases = Leases(self.events, name, self.replica, settings.lease_s)
         self._followed = self._config.current()
+        self._cameras = _cameras_of(self._followed)
         self._epochs: dict[CameraKey, int] = {}
 
     @abstractmethod
@@ -77,7 +84,9 @@ class LeasedService(ABC):
     def _sync(self) -> None:
         """Renew the leases, and follow them and the config."""
         config = self._config.current()
-        cameras = {CameraKey(barn.id, camera.id): camera for barn, camera in config.local_cameras()}
+        if config is not self._followed:
+            self._cameras = _cameras_of(config)
+        cameras = self._cameras
         held = self._leases.renew(cameras)
         self._followed = config
         for key, epoch in list(self._epochs.items()):

@@ -39,7 +39,8 @@ def _only(value: Any, reads: set[str], left_out: set[str], section: str = "") ->
 
 def _readable(barn: Barn, reads: set[str]) -> Any:
     left_out: set[str] = set()
-    share = _only(barn.model_dump(exclude_defaults=True, exclude={"remote"}), reads, left_out)
+    settings = barn.unnamed().model_dump(exclude_defaults=True, exclude={"remote"})
+    share = _only(settings, reads, left_out)
     for camera in share.get("cameras", ()):
         if path := camera.get("analysis", {}).get("model"):
             with path.open("rb") as file:
