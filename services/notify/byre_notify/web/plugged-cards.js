@@ -1,0 +1,9 @@
+// The cards that both Settings and the first-run guide show. Each is `async (page) => element or null`.
+import { h, warning } from "./dom.js";
+
+export const PHONE_CARDS = [];
+export const UPKEEP_CARDS = [];
+
+/** One card that fails leaves the others standing. */
+export const buildCards = (page, cards) =>
+  Promise.all(cards.map((card) => card(page).catch((error) => h("section.card", {}, warning(error.message)))));
