@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator
 
 from byre_shared.config.analysis import Analysis
+from byre_shared.config.base import Id
 from byre_shared.config.names import Named
 from byre_shared.config.scene import Scene
 from byre_shared.config.tracking import Tracking
@@ -66,6 +67,8 @@ class Camera(Named):
     """The frame rate of a bare H.264 or H.265 file that states none."""
     rotate: Annotated[int, AfterValidator(_quarter_turns)] = 0
     """Degrees clockwise that turn the picture upright. `scene` is drawn on the turned picture."""
+    pen: Id | None = None
+    """The pen that the whole picture shows while no pens are drawn. By default, one of its own."""
     scene: Scene = Scene()
     analysis: Analysis = Analysis()
     tracking: Tracking = Tracking()
@@ -76,10 +79,10 @@ class Camera(Named):
         distinct_ids(scene.pens)
         return scene
 
-    def unnamed(self) -> Self:
-        pens = tuple(pen.unnamed() for pen in self.scene.pens)
+    def for_watching(self) -> Self:
+        pens = tuple(pen.for_watching() for pen in self.scene.pens)
         scene = self.scene.model_copy(update={"pens": pens})
-        return super().unnamed().model_copy(update={"scene": scene})
+        return super().for_watching().model_copy(update={"scene": scene, "pen": None})
 
 
 class Barn(Named):
@@ -97,6 +100,6 @@ class Barn(Named):
             raise ValueError("no such time zone; give one such as Europe/Dublin") from None
         return name
 
-    def unnamed(self) -> Self:
-        cameras = tuple(camera.unnamed() for camera in self.cameras)
-        return super().unnamed().model_copy(update={"cameras": cameras})
+    def for_watching(self) -> Self:
+        cameras = tuple(camera.for_watching() for camera in self.cameras)
+        return super().for_watching().model_copy(update={"cameras": cameras})

@@ -54,6 +54,6 @@ class Named(Section):
     def label(self) -> str:
         return self.name or self.id
 
-    def unnamed(self) -> Self:
-        """As the services that watch get it, so that a new name restarts nothing."""
+    def for_watching(self) -> Self:
+        """Without what only notify reads, so that a change to that restarts no camera."""
         return self.model_copy(update={"name": None})

@@ -25,7 +25,8 @@ _RETRY_S = 0.5
 
 def _cameras_of(config: Config) -> dict[CameraKey, Camera]:
     return {
-        CameraKey(barn.id, camera.id): camera.unnamed() for barn, camera in config.local_cameras()
+        CameraKey(barn.id, camera.id): camera.for_watching()
+        for barn, camera in config.local_cameras()
     }
 
 

@@ -42,4 +42,4 @@ def test_watching_does_not_depend_on_names():
         return Barn(id="b", name=name, cameras=[Camera(id="c", name=name, scene={"pens": [pen]})])
 
     assert barn("گاو\u200cداری").label == "گاو\u200cداری"
-    assert barn("Хлев 2").unnamed() == barn(None)
+    assert barn("Хлев 2").for_watching() == barn(None)

@@ -24,6 +24,7 @@ _TIMEOUT_S = 120
 _TWILIO_CHARACTERS = 1600
 #: How Apprise logs a service's answer.
 _ANSWER = "Response Details"
+_MARKUP = re.compile(r"[<>&*`~|@\[\]\\]")
 WHATSAPP_WINDOW = (
     "WhatsApp silently drops plain text unless the person has written in the last 24 hours. "
     "Name an approved template in the address"
@@ -113,6 +114,8 @@ def _send(service: NotifyBase, title: str, body: str, media: Sequence[Media]) ->
 
     if service.service_name == "WhatsApp" and not is_plain_whatsapp(service):
         title, body = "", " ".join(f"{title}. {body}".split())  # a template takes one line
+    if _may_read_as_markup(service, title):
+        title, body = "Byre", f"{title}\n{body}"
     files, told_as = attachments_for(service, media)
     # A logger of its own, which leads nowhere, since only its lines tell why a service refused.
     log = BufferingHandler(maxsize)
@@ -128,6 +131,12 @@ def _send(service: NotifyBase, title: str, body: str, media: Sequence[Media]) ->
         if sender.notify(body, title, body_format="text", attach=paths) and not is_told_to_wait():
             return Outcome(True, told_as)
     return Outcome(False, _why_refused(log.buffer), _pause_s(log.buffer))
+
+
+def _may_read_as_markup(service: NotifyBase, title: str) -> bool:
+    """A title holds names, and Apprise escapes it only where it becomes part of the body."""
+    is_plain = service.resolve_format("text") == "text" or service.service_name == "E-Mail"
+    return bool(service.title_maxlen > 0 and not is_plain and _MARKUP.search(title))
 
 
 def _stop_when_told_to_wait(service: Any, log: Sequence[logging.LogRecord]) -> Callable[[], bool]:

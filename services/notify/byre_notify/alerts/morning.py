@@ -73,16 +73,17 @@ def _lists(context: Context, barn: str) -> Iterator[tuple[str, Kind, list[tuple[
         yield heading, "breeding", items
 
 
-def _cow_in(cow: CowRow | None, pen: str | None) -> str:
+def _cow_in(context: Context, barn: str, cow: CowRow | None, pen: str | None) -> str:
     name = f" ({cow.name})" if cow and cow.name else ""
-    return (f"Cow {cow.number}{name}" if cow else "A cow") + (f" in {pen}" if pen else "")
+    where = f" in {context.pen_name(barn, pen)}" if pen else ""
+    return (f"Cow {cow.number}{name}" if cow else "A cow") + where
 
 
 def who(context: Context, heat: HeatRow) -> str:
     """Starts a sentence. A cow with no number is known by when she was first mounted."""
     cow = context.cow(heat.cow_id)
     first = "" if cow else f", first mounted {context.clock(heat.barn, heat.first_s)},"
-    return _cow_in(cow, heat.pen) + first
+    return _cow_in(context, heat.barn, cow, heat.pen) + first
 
 
 def _day(context: Context, barn: str, t_s: float | None) -> str:
@@ -108,7 +109,8 @@ def _return_line(context: Context, heat: HeatRow) -> str:
     first, last = (_day(context, heat.barn, t_s) for t_s in span_s)
     was = "in heat" if heat.inseminated_s is None else "inseminated"
     then = _day(context, heat.barn, heat.inseminated_s or heat.onset_s)
-    return f"{_cow_in(context.cow(heat.cow_id), heat.pen)}, {was} on {then}: {first} to {last}."
+    cow = _cow_in(context, heat.barn, context.cow(heat.cow_id), heat.pen)
+    return f"{cow}, {was} on {then}: {first} to {last}."
 
 
 def _check_line(context: Context, cow: CowRow) -> str:
@@ -117,11 +119,10 @@ def _check_line(context: Context, cow: CowRow) -> str:
     else:
         how = "inseminated" if cow.served_s == cow.inseminated_s else "listed as inseminated"
         why = f"{how} on {_day(context, cow.barn, cow.served_s)}"
-    return f"{_cow_in(cow, cow.pen)}, {why}."
+    return f"{_cow_in(context, cow.barn, cow, cow.pen)}, {why}."
 
 
 def _calving_line(context: Context, cow: CowRow) -> str:
     assert cow.calved_s is not None
-    return (
-        f"{_cow_in(cow, cow.pen)}, calved {(context.now_s - cow.calved_s) // DAY_S:.0f} days ago."
-    )
+    days = (context.now_s - cow.calved_s) // DAY_S
+    return f"{_cow_in(context, cow.barn, cow, cow.pen)}, calved {days:.0f} days ago."

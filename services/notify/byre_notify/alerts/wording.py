@@ -56,7 +56,7 @@ def compose(context: Context, message: DeliveryRow) -> Letter | None:
     title, clips, mount_s = "Today" if todo else _TITLES.get(message.topic), [], None
     if by_heat:
         heat, events = list(by_heat.items())[-1]
-        title = title or heat_title(heat)
+        title = title or heat_title(context, heat)
         clips = _ready_clips(context, events)[:1]
         if events[0].start_s == heat.first_s and message.topic != MORNING:
             mount_s = heat.first_s
@@ -64,7 +64,7 @@ def compose(context: Context, message: DeliveryRow) -> Letter | None:
 
 
 def which_barn(context: Context, barn: str) -> str:
-    return f" ({barn})" if len(context.barns) > 1 else ""
+    return f" ({context.barn_name(barn)})" if len(context.barns) > 1 else ""
 
 
 def _ready_clips(context: Context, events: Iterable[EventRow]) -> list[ClipRow]:
@@ -81,8 +81,9 @@ def _hint_letter(context: Context, hint: HintRow | None) -> Letter | None:
     events = to_look_at(context, hint) if hint else []
     if hint is None or not events[1:]:
         return None
+    pen = context.pen_name(hint.barn, hint.pen)
     lines = [
-        f"{len(events)} unclear movements in different places in {hint.pen}, "
+        f"{len(events)} unclear movements in different places in {pen}, "
         f"from {context.clock(hint.barn, events[0].start_s)}: {_times(context, events)}.",
         "They may have been mounts. Look at the clips, and confirm one in Byre to open a heat.",
     ]
@@ -91,7 +92,7 @@ def _hint_letter(context: Context, hint: HintRow | None) -> Letter | None:
         links = (context.links.media(hint.barn, e.id, "clip") for e in likeliest[:_MOST_CLIPS])
         lines += [f"Clip: {link}" for link in links]
         lines.append(f"Review: {context.links.page('review', likeliest[0].id)}")
-    title = f"Worth a look in {hint.pen}{which_barn(context, hint.barn)}"
+    title = f"Worth a look in {pen}{which_barn(context, hint.barn)}"
     return Letter(title, "\n".join(lines), _ready_clips(context, likeliest)[:_MOST_CLIPS])
 
 
@@ -119,9 +120,9 @@ def mounts_by_heat(context: Context, barn: str, ids: list[str]) -> dict[HeatRow,
     return by_heat
 
 
-def heat_title(heat: HeatRow) -> str:
-    """With no cow's name, since not every channel escapes a title."""
-    return f"{'Possible heat' if heat.state == 'suspected' else 'Cow in heat'} in {heat.pen}"
+def heat_title(context: Context, heat: HeatRow) -> str:
+    what = "Possible heat" if heat.state == "suspected" else "Cow in heat"
+    return f"{what} in {context.pen_name(heat.barn, heat.pen)}"
 
 
 def advice_lines(context: Context, heat: HeatRow) -> list[str]:
@@ -158,7 +159,7 @@ def _heat_text(context: Context, heat: HeatRow, events: list[EventRow]) -> str:
 
     first = events[0]
     cow = context.cow(heat.cow_id)
-    where = f"in {heat.pen}" + (f" (cow {cow.number})" if cow else "")
+    where = f"in {context.pen_name(heat.barn, heat.pen)}" + (f" (cow {cow.number})" if cow else "")
     if heat.mounts == 1:
         lines = [mount_line(context, first, where)]
     else:

@@ -12,7 +12,7 @@ from byre_notify.api.shapes import Body, Page
 from byre_notify.cameras import coverage
 from byre_notify.herd import budgets, hints, todo
 from byre_notify.storage import search
-from byre_notify.storage.context import Context, pens_of
+from byre_notify.storage.context import Context
 from byre_notify.storage.resources import (
     Camera,
     Cow,
@@ -41,8 +41,11 @@ _MOST_LISTED = 200
 
 class Barn(Resource):
     id: str = Field(examples=["home"])
+    name: str = Field(examples=["Home farm"])
     timezone: str = Field(examples=["Europe/Dublin"])
     pens: list[str] = Field(examples=[["heifers", "milkers"]])
+    pen_names: dict[str, str] = Field(examples=[{"heifers": "Heifers"}])
+    camera_names: dict[str, str] = Field(examples=[{"north": "North wall"}])
 
 
 class Me(Resource):
@@ -109,8 +112,15 @@ def _cameras(caller: Caller, context: Context, only: str | None) -> list[Camera]
     ]
 
 
-def _pens(context: Context, barn: str) -> list[str]:
-    return sorted({pen for camera in context.cameras(barn) for pen in pens_of(camera)})
+def _barn(context: Context, barn: str) -> Barn:
+    return Barn(
+        id=barn,
+        name=context.barn_name(barn),
+        timezone=context.zone(barn).key,
+        pens=context.pens(barn),
+        pen_names=context.names(barn).pens,
+        camera_names=context.names(barn).cameras,
+    )
 
 
 def _hints(caller: Caller, context: Context, barn: str | None) -> list[Hint]:
@@ -124,10 +134,7 @@ def _hints(caller: Caller, context: Context, barn: str | None) -> list[Hint]:
 def get_me(caller: Viewer) -> Me:
     """The token's role, and the barns that it may see."""
     with caller.read() as context:
-        barns = [
-            Barn(id=barn, timezone=context.zone(barn).key, pens=_pens(context, barn))
-            for barn in caller.barns(context)
-        ]
+        barns = [_barn(context, barn) for barn in caller.barns(context)]
     return Me(role=caller.access.role, barns=barns)
 
 

@@ -135,7 +135,8 @@ def add_cow(caller: Farmer, new: NewCow, response: Response) -> Cow:
         cow = cows.find_or_add(context, new.barn, new.number)
         with undoable(context, cow.barn, response) as change:
             change.watch(cow)
-            cow.name, cow.pen, cow.listed = new.name or None, new.pen or None, True
+            cow.name, cow.listed = new.name or None, True
+            cow.pen = cows.pen_to_store(context, cow.barn, new.pen)
         return show_cow(context, cow)
 
 
@@ -155,6 +156,8 @@ def change_cow(caller: Farmer, cow_id: Id, edit: CowChange, response: Response) 
             for name, value in edit.model_dump(exclude_unset=True, exclude={"version"}).items():
                 setattr(cow, name, None if value == "" else value)
                 cow.listed = True
+            if edit.pen:
+                cow.pen = cows.pen_to_store(context, cow.barn, edit.pen)
         return show_cow(context, cow)
 
 

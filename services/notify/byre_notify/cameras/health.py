@@ -131,4 +131,4 @@ def _tell(context: Context, row: CameraRow) -> None:
     outbox.publish(context, about, f"camera.{kind}", shown)
     why = f": {row.detail.rstrip('.')}" if row.detail else ""
     since = context.clock(row.barn, row.since_s)
-    outbox.tell(context, about, f"Camera {row.camera} {what} (since {since}){why}.")
+    outbox.tell(context, about, f"Camera {shown.name} {what} (since {since}){why}.")

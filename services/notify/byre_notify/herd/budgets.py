@@ -14,7 +14,7 @@ from byre_notify.storage import outbox
 from byre_notify.storage.context import Context
 from byre_notify.storage.database import preload, take_turn
 from byre_notify.storage.outbox import About
-from byre_notify.storage.resources import Period, Resource, utc
+from byre_notify.storage.resources import Period, Resource, place_names, utc
 from byre_notify.storage.tables import BudgetRow
 from byre_notify.units import HOUR_S
 from byre_shared.messages import TimeBudget
@@ -63,6 +63,8 @@ class Budget(Resource):
 class Unusual(Resource):
     barn: str
     pen: str
+    barn_name: str
+    pen_name: str
     period: Period
     measure: Measure
     value: float
@@ -170,6 +172,7 @@ def check_norms(context: Context, barn: str) -> None:
                 unusual = Unusual(
                     barn=barn,
                     pen=pen,
+                    **place_names(context, barn, pen),
                     period=period,
                     measure=measure,
                     value=value,
@@ -209,4 +212,4 @@ def _tell(context: Context, unusual: Unusual) -> None:
             f"walk {more} than usual: {unusual.value:.0f} m an hour, against {unusual.usual:.0f} m"
         )
     since = context.clock(unusual.barn, unusual.period.start.timestamp())
-    outbox.tell(context, about, f"Cows in {unusual.pen} {what} (since {since}).")
+    outbox.tell(context, about, f"Cows in {unusual.pen_name} {what} (since {since}).")

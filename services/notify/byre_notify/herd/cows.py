@@ -8,8 +8,9 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import ColumnElement, exists, select
 
 from byre_notify.storage.breeding import SAME_HEAT_S, cow_key
-from byre_notify.storage.context import Context, pens_of
+from byre_notify.storage.context import Context
 from byre_notify.storage.database import new_id
+from byre_notify.storage.names import spelling
 from byre_notify.storage.tables import CowRow, HeatRow, RecordRow
 from byre_notify.units import DAY_S
 from byre_shared.errors import InputError
@@ -67,15 +68,19 @@ def find_or_add(context: Context, barn: str, typed: str, pen: str | None = None)
 
 
 def pen_of(context: Context, cow: CowRow) -> str:
-    """Her pen as the cameras name it, where a herd list differs only in spelling."""
+    """Her pen as the cameras know it, where a herd list gives its name or another spelling."""
     listed = cow.pen or ""
-    plain = _letters(listed)
-    pens = (pen for camera in context.cameras(cow.barn) for pen in pens_of(camera))
-    return next((pen for pen in pens if _letters(pen) == plain), listed)
+    same = (pen for pen in context.pens(cow.barn) if spelling(pen) == spelling(listed))
+    return next(same, None) or pen_to_store(context, cow.barn, listed) or ""
 
 
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.casefold()))
+def pen_to_store(context: Context, barn: str, typed: str | None) -> str | None:
+    """A pen's name gives its id, so that she stays in it when it is renamed."""
+    if not typed:
+        return None
+    names = ((pen, context.pen_name(barn, pen)) for pen in context.pens(barn))
+    called = (pen for pen, name in names if name != pen and spelling(name) == spelling(typed))
+    return next(called, typed)
 
 
 def any_held(context: Context, barn: str) -> bool:

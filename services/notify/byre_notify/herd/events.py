@@ -114,8 +114,8 @@ def announce(context: Context, row: EventRow) -> None:
             outbox.tell_mount(context, row, opens_heat=row.heat_id in opened)
     elif alerts and row.action != "mounting":
         publish(context, row, "event.created")
-        line = f"{row.action.replace('_', ' ').capitalize()} in {row.pen}"
-        line += f", {context.clock(row.barn, row.start_s)}."
+        what, pen = row.action.replace("_", " ").capitalize(), context.pen_name(row.barn, row.pen)
+        line = f"{what} in {pen}, {context.clock(row.barn, row.start_s)}."
         outbox.tell(context, About("action", row.barn, [row.pen]), line, urgent=False)
 
 

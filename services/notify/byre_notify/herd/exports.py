@@ -28,11 +28,11 @@ _INNER_CALL = re.compile(
 _HEAT_COLUMNS = [
     *("id", "barn", "pen", "cow", "state", "first_mount", "last_mount", "mounts"),
     *("standing_mounts", "inseminate_from", "inseminate_until", "uncertain", "inseminated"),
-    *("return_from", "return_until", "time_zone", "note"),
+    *("return_from", "return_until", "time_zone", "note", "barn_name", "pen_name"),
 ]
 _EVENT_COLUMNS = [
     *("id", "barn", "camera", "pen", "action", "confidence", "started", "duration_s", "verdict"),
-    *("actual_action", "heat_id", "time_zone", "cow"),
+    *("actual_action", "heat_id", "time_zone", "cow", "barn_name", "camera_name", "pen_name"),
 ]
 _LABEL_COLUMNS = ["file", "action", "start_s", "end_s", "x1", "y1", "x2", "y2"]
 _LONGEST_MOUNT_S = 120
@@ -65,7 +65,7 @@ def _heat_cells(context: Context, row: HeatRow) -> list[object]:
         *(heat.id, heat.barn, heat.pen, heat.cow, heat.state, heat.first_mount_at),
         *(heat.last_mount_at, heat.mounts, heat.standing_mounts, *advised),
         *(heat.uncertain, heat.inseminated_at, again and again.start, again and again.end),
-        *(context.zone(row.barn).key, heat.note),
+        *(context.zone(row.barn).key, heat.note, heat.barn_name, heat.pen_name),
     ]
     return _sheet(context, row.barn, cells)
 
@@ -76,6 +76,9 @@ def _event_cells(context: Context, row: EventRow) -> list[object]:
         *(row.id, row.barn, row.camera, row.pen, row.action, round(row.confidence, 3)),
         *(utc(row.start_s), round(row.end_s - row.start_s, 2), row.verdict, row.actual_action),
         *(row.heat_id, context.zone(row.barn).key, cow and cow.number),
+        context.barn_name(row.barn),
+        context.camera_name(row.barn, row.camera),
+        context.pen_name(row.barn, row.pen),
     ]
     return _sheet(context, row.barn, cells)
 

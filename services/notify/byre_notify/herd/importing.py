@@ -61,7 +61,8 @@ def _named(numbers: Sequence[str]) -> str:
 def _update(change: Change, cow: CowRow, hers: list[RecordRow], entry: Listed) -> Iterator[str]:
     """Adds her new records to `hers`. Yields what the farmer should know of her."""
     cow.number, cow.listed = entry.number, True
-    cow.name, cow.pen = entry.name or cow.name, entry.pen or cow.pen
+    cow.name = entry.name or cow.name
+    cow.pen = cows.pen_to_store(change.context, cow.barn, entry.pen) or cow.pen
     calved_s = entry.calved and _noon_s(change, entry.calved)
     if calved_s:
         yield from _note_calving(change, cow, hers, calved_s)

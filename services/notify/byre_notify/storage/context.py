@@ -1,6 +1,6 @@
 """What every piece of work on the database is given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
@@ -9,6 +9,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from byre_notify.storage.links import Links
+from byre_notify.storage.names import Names
 from byre_notify.storage.tables import CowRow, SubscriptionRow
 from byre_shared.config import Barn, Camera, Config
 from byre_shared.config.alerts import Alerts, Recipient
@@ -18,7 +19,7 @@ _DAY_HOURS = 7, 19
 
 
 def pens_of(camera: Camera) -> list[str]:
-    return [pen.id for pen in camera.scene.pens] or [camera.id]
+    return [pen.id for pen in camera.scene.pens] or [camera.pen or camera.id]
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Context:
     config: Config
     now_s: float
     links: Links
+    _names: dict[str, Names] = field(default_factory=dict, init=False)
 
     @property
     def alerts(self) -> Alerts:
@@ -53,6 +55,24 @@ class Context:
 
     def camera(self, barn: str, camera_id: str) -> Camera | None:
         return next((camera for camera in self.cameras(barn) if camera.id == camera_id), None)
+
+    def pens(self, barn: str) -> list[str]:
+        """Those that its cameras watch."""
+        return sorted({pen for camera in self.cameras(barn) for pen in pens_of(camera)})
+
+    def names(self, barn: str) -> Names:
+        if barn not in self._names:
+            self._names[barn] = Names.of(self.barns.get(barn))
+        return self._names[barn]
+
+    def barn_name(self, barn: str) -> str:
+        return self.barns[barn].label if barn in self.barns else barn
+
+    def camera_name(self, barn: str, camera_id: str) -> str:
+        return self.names(barn).cameras.get(camera_id, camera_id)
+
+    def pen_name(self, barn: str, pen: str) -> str:
+        return self.names(barn).pens.get(pen, pen)
 
     def zone(self, barn: str) -> ZoneInfo:
         return ZoneInfo(self.barns[barn].timezone if barn in self.barns else "UTC")

@@ -51,6 +51,9 @@ class Event(Resource):
     barn: str = Field(examples=["home"])
     camera: str = Field(examples=["north"])
     pen: str = Field(examples=["heifers"])
+    barn_name: str = Field(examples=["Home farm"])
+    camera_name: str = Field(examples=["North wall"])
+    pen_name: str = Field(examples=["Heifers"])
     action: Action
     confidence: float = Field(examples=[0.94])
     started_at: datetime = Field(examples=["2026-03-14T03:12:09Z"])
@@ -83,6 +86,8 @@ class Heat(Resource):
     id: str = Field(examples=["heat_8c1d52e07ab94f36d210"])
     barn: str = Field(examples=["home"])
     pen: str = Field(examples=["heifers"])
+    barn_name: str = Field(examples=["Home farm"])
+    pen_name: str = Field(examples=["Heifers"])
     state: HeatState
     open: bool
     """Whether new mounts still join it."""
@@ -137,6 +142,8 @@ class Hint(Resource):
     id: str = Field(examples=["hint_3b7e09c1d24a85f6e017"])
     barn: str = Field(examples=["home"])
     pen: str = Field(examples=["heifers"])
+    barn_name: str = Field(examples=["Home farm"])
+    pen_name: str = Field(examples=["Heifers"])
     raised_at: datetime
     """When the near miss that made it began."""
     told_at: datetime | None
@@ -148,10 +155,16 @@ class Hint(Resource):
 class Camera(Resource):
     barn: str = Field(examples=["home"])
     id: str = Field(examples=["north"])
+    barn_name: str = Field(examples=["Home farm"])
+    name: str = Field(examples=["North wall"])
     pens: list[str] = Field(examples=[["heifers"]])
     state: CameraState | Literal["starting", "patchy"]
     since: datetime | None
     detail: str
+
+
+def place_names(context: Context, barn: str, pen: str) -> dict[str, str]:
+    return {"barn_name": context.barn_name(barn), "pen_name": context.pen_name(barn, pen)}
 
 
 def show_events(context: Context, rows: Sequence[EventRow]) -> list[Event]:
@@ -177,6 +190,8 @@ def _show_event(context: Context, row: EventRow, stored: ClipRow | None) -> Even
     clip = _show_clip(context, row, stored)
     linked = clip is not None and clip.state in ("pending", "ready")
     derived = {
+        **place_names(context, row.barn, row.pen),
+        "camera_name": context.camera_name(row.barn, row.camera),
         "started_at": utc(row.start_s),
         "ended_at": utc(row.end_s),
         "near_miss": row.near_miss and not row.is_mount,
@@ -201,6 +216,7 @@ def _moment(t_s: float | None) -> datetime | None:
 def show_heat(context: Context, row: HeatRow) -> Heat:
     cow, hold = context.cow(row.cow_id), breeding.hold(context, row)
     derived = {
+        **place_names(context, row.barn, row.pen),
         "open": row.closes_s is not None and row.closes_s > context.now_s,
         "first_mount_at": utc(row.first_s),
         "last_mount_at": utc(row.last_s),
@@ -241,6 +257,7 @@ def show_hint(context: Context, row: HintRow) -> Hint:
         id=row.id,
         barn=row.barn,
         pen=row.pen,
+        **place_names(context, row.barn, row.pen),
         raised_at=utc(row.last_s),
         told_at=_moment(row.told_s),
         events=show_events(context, events_of_hint(context, row)),
@@ -250,6 +267,7 @@ def show_hint(context: Context, row: HintRow) -> Hint:
 def show_camera(context: Context, barn: str, camera_id: str, row: CameraRow | None) -> Camera:
     camera = context.camera(barn, camera_id)
     shown = {"barn": barn, "id": camera_id, "pens": pens_of(camera) if camera else []}
+    shown |= {"barn_name": context.barn_name(barn), "name": context.camera_name(barn, camera_id)}
     if row is None:
         return Camera.model_validate(shown | {"state": "starting", "since": None, "detail": ""})
     state, since_s, detail = row.state, row.since_s, row.detail

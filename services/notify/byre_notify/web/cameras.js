@@ -1,7 +1,7 @@
 // Each camera's state, and how much of the last day it watched.
 import { get, session } from "./api.js";
 import { badge, empty, h, put, soft } from "./dom.js";
-import { place, when } from "./words.js";
+import { inBarn, penName, when } from "./words.js";
 
 async function showCoverage(holder, { barn, id }) {
   const { watched_share, stretches } = await get(`/cameras/${barn}/${id}/coverage`);
@@ -29,9 +29,9 @@ export async function cameraList({ signal }) {
     cameraOf.set(coverage, camera);
     inView.observe(coverage);
     return h("section.card", {},
-      h(".row.spread", {}, h("h3", {}, place(camera.barn, camera.id)), badge(camera.state)),
+      h(".row.spread", {}, h("h3", {}, inBarn(camera.barn, camera.name)), badge(camera.state)),
       !well(camera) && camera.detail && h("p.warning", {}, camera.detail),
-      soft(`Pens: ${camera.pens.join(", ")}`),
+      soft(`Pens: ${camera.pens.map((pen) => penName(camera.barn, pen)).join(", ")}`),
       coverage,
       session.mayEdit && h("a.button", { href: `#/cameras/${camera.barn}/${camera.id}` }, "Set up"));
   });

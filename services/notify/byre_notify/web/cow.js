@@ -6,7 +6,7 @@ import { acting, badge, button, empty, field, h, more, put, soft, warning } from
 import { heatExports } from "./exports.js";
 import { dayInput, drafted, timeInput } from "./inputs.js";
 import { cowPicture } from "./suggestions.js";
-import { capital, cowName, day, dayAgo, place, when } from "./words.js";
+import { capital, cowName, day, dayAgo, penName, place, when } from "./words.js";
 
 const KINDS = { heat: "Heat", insemination: "Insemination", pregnancy_check: "Pregnancy check", calving: "Calving" };
 const RESULTS = { pregnant: "Pregnant", not_pregnant: "Not pregnant", inseminated: "Inseminated" };
@@ -48,8 +48,8 @@ function entryCard(page, cow) {
 }
 
 function detailsForm(page, cow) {
-  const text = (name) => drafted(page, `${cow.id}.${name}`, h("input", { value: cow[name], maxlength: 64 }));
-  const typed = { name: text("name"), pen: text("pen") };
+  const text = (name, value) => drafted(page, `${cow.id}.${name}`, h("input", { value, maxlength: 64 }));
+  const typed = { name: text("name", cow.name), pen: text("pen", penName(cow.barn, cow.pen)) };
   function change(done, fields) {
     const edited = Object.entries(typed).filter(([, draft]) => draft.edited);
     const body = { ...Object.fromEntries(edited.map(([name, draft]) => [name, draft.text || null])), ...fields, version: cow.version };

@@ -1,7 +1,7 @@
 // Inputs whose typing outlives a redraw, a conflict and a look at another page.
 import { session } from "./api.js";
 import { button, field, h } from "./dom.js";
-import { fromWallClock, isoDay, wallClock } from "./words.js";
+import { barnName, fromWallClock, isoDay, wallClock } from "./words.js";
 
 const LETTERS = "byre.letters";
 const EARLIEST_DAY = "2000-01-01";
@@ -56,6 +56,6 @@ export function dayInput(barn) {
 /** Asks only where the pages show several barns, and then has no default. */
 export function barnInput() {
   const ids = session.barns.map(({ id }) => id);
-  const input = h("select", { required: true }, h("option"), ids.map((id) => h("option", {}, id)));
+  const input = h("select", { required: true }, h("option"), ids.map((id) => h("option", { value: id }, barnName(id))));
   return ids.length > 1 ? { field: field("Which barn", input), value: () => input.value } : { value: () => ids[0] };
 }

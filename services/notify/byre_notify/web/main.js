@@ -59,7 +59,7 @@ function drawFrame(current) {
   put(nav, Object.entries(SECTIONS).map(([name, [label, d]]) =>
     h("a", { href: `#/${name}`, "aria-current": name === current ? "page" : null },
       svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d })), label)));
-  const barns = [["", "All barns"], ...session.me.barns.map(({ id }) => [id, id])];
+  const barns = [["", "All barns"], ...session.me.barns.map(({ id, name }) => [id, name])];
   const choose = (barn) => (localStorage.setItem("byre.barn", barn), show());
   put(account,
     barns.length > 2 && select(barns, session.barn, choose, "Barn"),

@@ -167,7 +167,7 @@ class Review {
             number.input, number.keyboard, h("button", {}, "Save")),
           event.verdict !== "wrong" && cardOnceLoaded(heatOfMount(event, number.input)),
           asks && more("Not a mount, but something else?", h(".row", {}, Object.entries(OTHER_ACTIONS).map(otherAction))),
-          soft(`Camera ${event.camera}`))),
+          soft(`Camera ${event.camera_name}`))),
     ];
   }
 

@@ -3,7 +3,7 @@ import { blob, get, send } from "./api.js";
 import { button, h, put, showBlob, soft, tabs, toast } from "./dom.js";
 import { Sketch } from "./sketch.js";
 import { cowTool, lensTool, outlineTool } from "./tools.js";
-import { place, when } from "./words.js";
+import { cameraPlace, when } from "./words.js";
 
 const TOOLS = { pens: "Pens", masks: "Masks", lens: "Lens", cows: "Cows" };
 const PREVIEW_PAUSE_MS = 150;
@@ -87,7 +87,7 @@ export async function setupPage(_page, barn, camera) {
   await sketch.show(still);
   redraw();
   return h(".stack", {},
-    h("h1", {}, `Set up ${place(barn, camera)}`),
+    h("h1", {}, `Set up ${cameraPlace(barn, camera)}`),
     choice,
     h(".columns", {},
       sketch.element,

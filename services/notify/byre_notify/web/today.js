@@ -4,7 +4,7 @@ import { cowCard, eventCard, heatCard, latestNews, linkCard, mustNotBeBred, retu
 import { save } from "./changes.js";
 import { addRecord } from "./cow.js";
 import { button, empty, h, put, soft, warning } from "./dom.js";
-import { count, dayAgo, heatName, place, when } from "./words.js";
+import { count, dayAgo, heatName, inBarn, place, when } from "./words.js";
 
 const REFRESH_MS = 10_000;
 /** A longer list is cut short, so that the lists below it can be found. */
@@ -12,10 +12,10 @@ const FIRST_FEW = 4;
 
 const troubleCard = (camera) =>
   h("a.card", { href: "#/cameras" },
-    titleRow(place(camera.barn, camera.id), camera.state),
+    titleRow(inBarn(camera.barn, camera.name), camera.state),
     soft(`Since ${when(camera.barn, camera.since)}`, camera.detail && `: ${camera.detail}`));
 
-const problemNote = ({ barn, text }) => h("p.warning.problem", {}, barn ? place(barn, text) : text);
+const problemNote = ({ barn, text }) => h("p.warning.problem", {}, barn ? inBarn(barn, text) : text);
 
 function inseminatedButton(page, heat, text) {
   const record = () => save(page, `${heatName(heat)}: insemination recorded.`,

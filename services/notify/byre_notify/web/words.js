@@ -8,9 +8,10 @@ const DATE = { day: "numeric", month: "short", year: "numeric" };
 const NEAR_DAYS = { 1: "yesterday", 0: "today", "-1": "tomorrow" };
 
 const formats = new Map();
+const barnOf = (barn) => session.me.barns.find(({ id }) => id === barn);
 
 function formatter(barn, options, locale) {
-  const timeZone = session.me.barns.find(({ id }) => id === barn)?.timezone ?? "UTC";
+  const timeZone = barnOf(barn)?.timezone ?? "UTC";
   const key = JSON.stringify([timeZone, options, locale]);
   if (!formats.has(key)) {
     formats.set(key, new Intl.DateTimeFormat(locale, { timeZone, hourCycle: "h23", ...options }));
@@ -63,7 +64,14 @@ export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : "s"}`;
 export const cowName = (number, name) => `Cow ${number}${name ? ` · ${name}` : ""}`;
 export const heatName = (heat) => (heat.cow ? cowName(heat.cow, heat.cow_name) : "Cow not named yet");
-export const place = (barn, name) => [session.me.barns.length > 1 && barn, name].filter(Boolean).join(" · ");
+
+// An id stands for whatever has no name, or is no longer in the config.
+const nameIn = (names = {}, id) => (Object.hasOwn(names, id) ? names[id] : id);
+export const barnName = (barn) => barnOf(barn)?.name ?? barn;
+export const penName = (barn, pen) => nameIn(barnOf(barn)?.pen_names, pen);
+export const inBarn = (barn, text) => [session.me.barns.length > 1 && barnName(barn), text].filter(Boolean).join(" · ");
+export const place = (barn, pen) => inBarn(barn, penName(barn, pen));
+export const cameraPlace = (barn, camera) => inBarn(barn, nameIn(barnOf(barn)?.camera_names, camera));
 
 /** What was seen. A confidence only ranks events, so it is not shown as a chance. */
 export function seen({ action, near_miss: doubtful, stood, started_at: start, ended_at: end }) {

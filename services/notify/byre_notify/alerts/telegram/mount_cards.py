@@ -60,15 +60,16 @@ def _takes_insemination(context: Context, heat: HeatRow) -> bool:
 
 
 def _text(context: Context, event: EventRow, heat: HeatRow | None) -> str:
-    when, where = context.clock(event.barn, event.start_s), f"in {event.pen}"
+    when = context.clock(event.barn, event.start_s)
+    where = f"in {context.pen_name(event.barn, event.pen)}"
     if heat is None and event.verdict == "wrong":
-        title, lines = f"Not a mount in {event.pen}", [f"The movement of {when} is marked wrong."]
+        title, lines = f"Not a mount {where}", [f"The movement of {when} is marked wrong."]
     elif heat is None:
-        title, lines = f"Unclear movement in {event.pen}", [f"{when}. Was it a mount?"]
+        title, lines = f"Unclear movement {where}", [f"{when}. Was it a mount?"]
     elif heat.state == "rejected":
-        title, lines = f"Not a heat in {event.pen}", [wording.mount_line(context, event, where)]
+        title, lines = f"Not a heat {where}", [wording.mount_line(context, event, where)]
     else:
-        title = wording.heat_title(heat)
+        title = wording.heat_title(context, heat)
         lines = [wording.mount_line(context, event, where), _whose(context, event, heat)]
         lines += wording.advice_lines(context, heat)
     if context.alerts.public_url:

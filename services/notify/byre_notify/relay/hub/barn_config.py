@@ -39,7 +39,7 @@ def _only(value: Any, reads: set[str], left_out: set[str], section: str = "") ->
 
 def _readable(barn: Barn, reads: set[str]) -> Any:
     left_out: set[str] = set()
-    settings = barn.unnamed().model_dump(exclude_defaults=True, exclude={"remote"})
+    settings = barn.for_watching().model_dump(exclude_defaults=True, exclude={"remote"})
     share = _only(settings, reads, left_out)
     for camera in share.get("cameras", ()):
         if path := camera.get("analysis", {}).get("model"):
