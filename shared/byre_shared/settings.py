@@ -1,13 +1,39 @@
 """Where a process finds its servers and files: the `BYRE_*` environment variables."""
 
+import json
+import re
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import quote
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from byre_shared.errors import InputError
+
+
+def _items(value: object) -> object:
+    """A JSON list, or words with commas between them."""
+    if not isinstance(value, str):
+        return value
+    return json.loads(value) if value.startswith("[") else value.replace(",", " ").split()
+
+
+def _origin(text: str) -> str:
+    """As a browser sends it: in lower case, and without the scheme's own port."""
+    if text == "*":
+        return text
+    found = re.fullmatch(r"(https?)://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", text.lower(), re.ASCII)
+    if not found:
+        raise ValueError("give origins such as https://herd.example, with no path")
+    scheme, host, port = found.groups("")
+    return f"{scheme}://{host}{'' if port == {'http': ':80', 'https': ':443'}[scheme] else port}"
+
+
+_Origins = Annotated[
+    tuple[Annotated[str, AfterValidator(_origin)], ...], NoDecode, BeforeValidator(_items)
+]
 
 
 class Settings(BaseSettings):
@@ -27,6 +53,8 @@ class Settings(BaseSettings):
     #: Where this process listens: the API for notify, health and metrics for the others.
     host: str = "127.0.0.1"
     port: int = Field(8470, ge=0, le=65535)
+    #: Pages on these origins may call the API from a browser.
+    cors_origins: _Origins = ()
     motion_only: bool = False
     #: The folder of the pretrained networks' weights.
     weights: Path | None = None

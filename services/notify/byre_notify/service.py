@@ -1,18 +1,19 @@
 """The notify process: the stream reader, the chores, the chat's answers and the web server."""
 
 import logging
-import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext
 
-import uvicorn
 from redis import RedisError
 
 from byre_notify import chores
 from byre_notify.alerts.channels import check_channels
 from byre_notify.alerts.telegram.polling import Pollers
 from byre_notify.api.app import create_app
+from byre_notify.api.server import SHUTDOWN_S, WebServer
+from byre_notify.cameras import restarts
 from byre_notify.herd.redating import Redating
 from byre_notify.storage.site import DATABASE_OUTAGES, Site, first_token, with_command_line
 from byre_shared import problem_board, problems, streams
@@ -27,20 +28,8 @@ from byre_shared.storage.store import STORE_ERRORS
 _log = logging.getLogger(__name__)
 
 _OUTBOX_POLL_S = 0.5
-_SHUTDOWN_S = 3
 #: A longer time between two looks at the cameras means that notify was not listening.
 _AWAY_S = 4 * chores.WATCH_EVERY_S
-
-
-def _listen(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        listener = socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        where = f"{settings.host}:{settings.port}"
-        raise InputError(f"cannot listen on {where}: {error.strerror}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def _repeat(
@@ -81,6 +70,7 @@ def serve(site: Site, stop: threading.Event) -> None:
             return
     redis = streams.connect(settings.events_redis_url)
     listening_since_s = looked_s = site.clock()
+    started_s = time.monotonic()
     redating = Redating(site, ClockSteps(site.clock))
     consumer = Consumer(
         settings,
@@ -100,6 +90,7 @@ def serve(site: Site, stop: threading.Event) -> None:
         redating.catch_up()
         redis.ping()
         chores.watch(site, redis, listening_since_s)
+        restarts.tell(site, time.monotonic() - started_s, listening_since_s)
         looked_s = site.clock()
 
     def call_worker() -> None:
@@ -111,12 +102,7 @@ def serve(site: Site, stop: threading.Event) -> None:
         # An idle job has the worker load its code.
         chores.call_worker(site, redis, anyway=True)
 
-    app = create_app(site, first_token(settings), redis, stop)
-    # No access log: a signed link would be written to it.
-    options = uvicorn.Config(
-        app, log_config=None, access_log=False, timeout_graceful_shutdown=_SHUTDOWN_S
-    )
-    server, listener = uvicorn.Server(options), _listen(settings)
+    server = WebServer(create_app(site, first_token(settings), redis, stop), settings)
     loops = [
         ("the outbox", stop, call_worker, lambda: site.written.wait(_OUTBOX_POLL_S)),
         ("the watch on cameras and heats", stop, watch, lambda: stop.wait(chores.WATCH_EVERY_S)),
@@ -124,7 +110,7 @@ def serve(site: Site, stop: threading.Event) -> None:
     ]
     threads = [threading.Thread(target=_repeat, args=loop, daemon=True) for loop in loops]
     threads.append(threading.Thread(target=consumer.run, args=(stop,), daemon=True))
-    threads.append(threading.Thread(target=server.run, args=([listener],), daemon=True))
+    threads.append(threading.Thread(target=server.run, args=(stop,), daemon=True))
     for thread in threads:
         thread.start()
     with problem_board.posting(redis), closing(Pollers(site)) as pollers:
@@ -135,9 +121,8 @@ def serve(site: Site, stop: threading.Event) -> None:
             if site.config is not checked:
                 _report_bad_channels(checked := site.config)
             pollers.follow_config()
-    server.should_exit = True
     for thread in threads:
-        thread.join(_SHUTDOWN_S + 1)
+        thread.join(SHUTDOWN_S + 1)
 
 
 def run(settings: Settings) -> None:

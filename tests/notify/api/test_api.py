@@ -25,6 +25,8 @@ from tests.notify.sample_site import CLIP, DAY, HOUR, NOON, TOKEN, mount
 
 #: For each operation.
 EXAMPLES = int(os.environ.get("BYRE_FUZZ_EXAMPLES", 12))
+#: Operations that need no token, or one for the whole site.
+TESTED_APART = {"redeem_pairing", "switch_network"}
 SQUARE = [[0.2, 0.4], [0.8, 0.4], [0.9, 0.9], [0.1, 0.9]]
 
 
@@ -203,6 +205,8 @@ def every_route(farm, named):
         "add_marks": {"jpeg": "/9j/AA==", "cows": [{"x": 1, "y": 1}]},
         "subscribe": {"url": named["url"], "barns": ["home"]},
         "create_token": {"name": "x", "barns": ["home"]},
+        "rename_token": {"name": "y"},
+        "create_pairing": {"barns": ["home"]},
     }
     queries = {
         "list_budgets": {"barn": "home", "pen": "heifers"},
@@ -220,6 +224,7 @@ def every_route(farm, named):
         }
         for path, methods in farm.get("/openapi.json")["paths"].items()
         for method, operation in methods.items()
+        if operation["operationId"] not in TESTED_APART
     ]
     herd_list = next(route for route in routes if route["url"].endswith("/cows/import"))
     herd_list |= {"json": None, "content": "number\n11\n"}
@@ -253,7 +258,7 @@ def test_no_token_gets_nothing_and_one_barn_nothing_of_another(farm, stocked):
             assert not [word for word in secrets if word in answer.text], route
         if route["method"] not in ("GET", "HEAD"):
             assert viewer.request(**route).status_code == 403, route
-        if re.search("subscriptions|deliveries|tokens", route["url"]):
+        if re.search("subscriptions|deliveries|tokens|network|pairings", route["url"]):
             assert farmer.request(**route).status_code == 403, route
     assert everything(farm) == before
 

@@ -18,6 +18,7 @@ from byre_notify.storage.search import Line
 from byre_notify.storage.tables import DeliveryRow, SubscriptionRow, TokenRow
 from byre_shared.config.alerts import Kind, http_url
 from byre_shared.config.base import Id
+from byre_shared.config.names import Name
 from byre_shared.errors import InputError
 
 router = APIRouter(tags=["Administration"])
@@ -77,6 +78,10 @@ class NewToken(Body):
     """Empty for all that the token making it may see."""
 
 
+class TokenName(Body):
+    name: Name = Field(examples=["Seán's phone"])
+
+
 class Token(Resource):
     id: str
     name: str
@@ -92,7 +97,7 @@ def _when(t_s: float | None) -> datetime | None:
     return None if t_s is None else utc(t_s)
 
 
-def _within_reach(caller: Caller, barns: list[str]) -> list[str]:
+def within_reach(caller: Caller, barns: list[str]) -> list[str]:
     barns = barns or list(caller.access.barns)
     if not caller.access.covers(barns):
         raise HTTPException(403, "barns: this token may not see all of them")
@@ -143,7 +148,7 @@ def list_subscriptions(caller: Admin) -> Page[Subscription]:
 
 @router.post("/subscriptions", status_code=201)
 def subscribe(caller: Admin, new: NewSubscription) -> Subscription:
-    barns = _within_reach(caller, new.barns)
+    barns = within_reach(caller, new.barns)
     with caller.site.write() as context:
         if len(context.subscriptions) >= _MOST_SUBSCRIPTIONS:
             raise InputError(f"there are {_MOST_SUBSCRIPTIONS} subscriptions, which is the limit")
@@ -200,7 +205,7 @@ def redeliver(caller: Admin, delivery_id: Id) -> Delivery:
     return _show_delivery(row)
 
 
-def _show_token(row: TokenRow, token: str | None = None) -> Token:
+def show_token(row: TokenRow, token: str | None = None) -> Token:
     times = {"created_at": utc(row.created_s), "revoked_at": _when(row.revoked_s)}
     named = {"id": row.id, "name": row.name, "role": row.role, "barns": row.barns, "token": token}
     return Token.model_validate(named | times)
@@ -210,22 +215,35 @@ def _show_token(row: TokenRow, token: str | None = None) -> Token:
 def list_tokens(caller: Admin) -> Page[Token]:
     with caller.read() as context:
         rows = context.session.scalars(select(TokenRow).order_by(TokenRow.created_s))
-        return Page(items=[_show_token(row) for row in rows if caller.access.covers(row.barns)])
+        return Page(items=[show_token(row) for row in rows if caller.access.covers(row.barns)])
 
 
 @router.post("/tokens", status_code=201)
 def create_token(caller: Admin, new: NewToken) -> Token:
-    barns = _within_reach(caller, new.barns)
+    barns = within_reach(caller, new.barns)
     with caller.site.write() as context:
-        return _show_token(
-            *tokens.create(context.session, new.name, new.role, barns, context.now_s)
-        )
+        if new.role == "relay" and (unknown := set(barns).difference(context.barns)):
+            raise InputError(f"barns: no barn is called {min(unknown)}; add it to the config first")
+        return show_token(*tokens.create(context.session, new.name, new.role, barns, context.now_s))
+
+
+def _token(caller: Caller, context: Context, token_id: str) -> TokenRow:
+    row = context.session.get(TokenRow, token_id)
+    if row is None or not caller.access.covers(row.barns):
+        raise not_found("token")
+    return row
+
+
+@router.patch("/tokens/{token_id}")
+def rename_token(caller: Admin, token_id: Id, change: TokenName) -> Token:
+    with caller.site.write() as context:
+        row = _token(caller, context, token_id)
+        row.name = change.name
+    return show_token(row)
 
 
 @router.delete("/tokens/{token_id}", status_code=204)
 def revoke_token(caller: Admin, token_id: Id) -> None:
     with caller.site.write() as context:
-        row = context.session.get(TokenRow, token_id)
-        if row is None or not caller.access.covers(row.barns):
-            raise not_found("token")
+        row = _token(caller, context, token_id)
         row.revoked_s = row.revoked_s or context.now_s

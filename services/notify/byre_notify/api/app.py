@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Response
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -28,7 +29,9 @@ from byre_notify.api import (
     heats,
     herd_list,
     hints,
+    phones,
     problems,
+    reference,
     relay,
     setup,
     standing_problems,
@@ -50,6 +53,8 @@ Send a bearer token. Times are RFC 3339, in UTC. Errors are `application/problem
 A token may make {REQUESTS_PER_S} requests a second, in bursts of {BURST}, and hold
 {feed.MOST_FEEDS} live feeds. A request's body may be {MAX_BODY_BYTES:,} bytes, or
 {MAX_PICTURE_BODY_BYTES:,} with a picture."""
+#: By a page on another origin.
+_READABLE_HEADERS = ["Byre-Change", "Byre-Left-Out", "Content-Disposition", "Retry-After"]
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; "
@@ -117,7 +122,6 @@ def _probes(site: Site, redis: Redis, board: Redis) -> APIRouter:
 
 
 def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event) -> FastAPI:
-    # FastAPI's own pages of documentation load their scripts from elsewhere.
     app = FastAPI(
         title="Byre",
         version=version("byre"),
@@ -132,8 +136,16 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
     app.state.rate_limit, app.state.feeds = RateLimit(), Counter()
     problems.install(app)
     app.add_middleware(_Guard)
+    if origins := site.settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=_READABLE_HEADERS,
+        )
     herd = events, heats, cows, coats, herd_list, changes, hints
-    for module in (*herd, barns, setup, feed, downloads, admin):
+    for module in (*herd, barns, setup, feed, downloads, admin, phones):
         app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
     board = connect(site.settings.events_redis_url, PATIENCE_S)
     app.include_router(
@@ -152,5 +164,6 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
     async def index() -> Response:
         return FileResponse(web / "index.html")
 
+    reference.install(app, web)
     app.mount("/app", StaticFiles(directory=web))
     return app

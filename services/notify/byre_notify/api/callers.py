@@ -73,6 +73,10 @@ class Caller:
         if not self.access.has_role(role):
             raise HTTPException(403, f"this needs a token with the role {role}")
 
+    def require_whole_site(self) -> None:
+        if self.access.barns:
+            raise HTTPException(403, "this needs a token that is not limited to some barns")
+
     def read(self) -> AbstractContextManager[Context]:
         """Links in it lead to the address that the caller used."""
         return self.site.read(self.base_url)
@@ -98,12 +102,16 @@ class Caller:
 _bearer = HTTPBearer(auto_error=False, description="`BYRE_API_TOKEN`, or from `byre token create`")
 
 
+def count_request(request: Request, access: Access | None) -> None:
+    address = request.client.host if request.client else ""
+    request.app.state.rate_limit.count(access.id if access else address)
+
+
 def _maybe_caller(
     request: Request, given: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> Caller | None:
     access = access_of(request, given.credentials) if given else None
-    address = request.client.host if request.client else ""
-    request.app.state.rate_limit.count(access.id if access else address)
+    count_request(request, access)
     if given is None:
         return None
     if access is None:

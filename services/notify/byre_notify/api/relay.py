@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
@@ -18,7 +18,8 @@ from byre_notify.api.callers import MaybeCaller, RateLimit, not_found, unauthori
 from byre_notify.relay import known_settings, wire
 from byre_notify.relay.hub import admission
 from byre_notify.relay.hub.barn_config import barn_config_for
-from byre_notify.storage.site import Site
+from byre_notify.storage import boxes
+from byre_notify.storage.site import DATABASE_OUTAGES, Site
 from byre_shared import problem_board, streams
 from byre_shared.config import Barn
 from byre_shared.errors import InputError
@@ -48,6 +49,7 @@ async def _calling_barn(caller: MaybeCaller) -> Barn:
 
 
 _Reads = Annotated[str, Header(alias=known_settings.HEADER)]
+_Version = Annotated[str | None, Header(alias=wire.VERSION_HEADER, pattern=r"^[\w.+!-]{1,64}$")]
 _Barn = Annotated[Barn, Depends(_calling_barn)]
 
 
@@ -191,8 +193,14 @@ class _Hub:
             self._site.store.put(still_key(barn.id, still.camera), still.jpeg)
 
     def give_config(
-        self, barn: _Barn, reads: _Reads = "", if_none_match: Annotated[str, Header()] = ""
+        self,
+        barn: _Barn,
+        reads: _Reads = "",
+        version: _Version = None,
+        if_none_match: Annotated[str, Header()] = "",
     ) -> Response:
+        with suppress(*DATABASE_OUTAGES):  # a full disk must not keep a barn from its config
+            boxes.note_call(self._site, barn.id, version)
         body = msgspec.json.encode(self._config_and_files(barn, reads)[0])
         tag = hashlib.sha256(body).hexdigest()[:32]
         headers = {"ETag": f'"{tag}"', "Cache-Control": "no-store"}

@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
 from byre_notify.herd import budgets
+from byre_notify.storage import boxes
 from byre_notify.storage.context import Context
 from byre_notify.storage.tables import BudgetRow, CameraRow, DeliveryRow, EventRow, HeatRow
 from byre_notify.storage.tokens import Access
@@ -41,7 +42,8 @@ class StoredState(Collector):
         yield GaugeMetricFamily("byre_outbox_oldest_seconds", "The longest wait of one", age_s)
         if self._access is not None:
             barns = list(filter(self._access.sees, self._context.barns))
-            yield from self._cameras(barns)
+            awaited = boxes.not_installed(self._context)
+            yield from self._cameras([barn for barn in barns if barn not in awaited])
             yield from self._heats(barns)
             yield from self._pens(self._access)
 

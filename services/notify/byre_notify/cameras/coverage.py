@@ -11,6 +11,7 @@ from byre_notify.storage.context import Context, pens_of
 from byre_notify.storage.database import listed
 from byre_notify.storage.tables import SILENT_S, SpanRow
 from byre_notify.units import HOUR_S
+from byre_shared.clock import EARLIEST_S
 
 #: Start, end and state.
 type Stretch = tuple[float, float, str]
@@ -76,6 +77,21 @@ def false_pictures(
         SpanRow.state.not_in(["watching", "offline", "stalled", "moving"]),
     )
     return list(context.session.scalars(found))
+
+
+def last_watched_s(
+    context: Context, barn: str, cameras: Iterable[str], before_s: float
+) -> float | None:
+    """The last moment up to `before_s` that any of them watched, by a clock that had been set."""
+    latest = (
+        select(SpanRow.end_s)
+        .filter_by(barn=barn, state="watching")
+        .where(SpanRow.start_s < before_s, SpanRow.end_s.between(EARLIEST_S, context.now_s))
+        .order_by(SpanRow.end_s.desc())
+        .limit(1)
+    )
+    ends_s = (context.session.scalar(latest.filter_by(camera=camera)) for camera in cameras)
+    return max((min(end_s, before_s) for end_s in ends_s if end_s is not None), default=None)
 
 
 def watched_s(stretches: Iterable[Stretch]) -> float:

@@ -8,6 +8,8 @@ import msgspec
 from byre_shared.messages import ClipResult
 
 PREFIX = "/relay/v1"
+#: Names the release that a barn runs. The first release does not send it.
+VERSION_HEADER = "Byre-Version"
 #: Of one request's body, so that a link which keeps dropping still gets each through.
 PART_BYTES = 200_000
 #: A clip with its snapshot, or a still, may take this many parts: 32 MB.

@@ -282,6 +282,16 @@ class CameraRow(Base):
         return abs(now_s - self.heard_s) > SILENT_S
 
 
+class BoxRow(Base):
+    """A remote barn whose box has called."""
+
+    __tablename__ = "boxes"
+
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    #: NULL for the first release, which does not say.
+    version: Mapped[str | None]
+
+
 class SpanRow(Base):
     """A stretch that a camera spent in one state. Time in no span is unwatched too."""
 
@@ -455,6 +465,16 @@ class TokenRow(Base):
     barns: Mapped[list[str]]
     created_s: Mapped[float]
     revoked_s: Mapped[float | None]
+
+
+class PairingRow(Base):
+    """A code that a phone may exchange for a token."""
+
+    __tablename__ = "pairings"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    barns: Mapped[list[str]]
+    created_s: Mapped[float]
 
 
 class KeyRow(Base):

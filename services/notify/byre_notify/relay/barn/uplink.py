@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from importlib.metadata import version
 from time import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -83,7 +84,11 @@ class Uplink:
     def __init__(self, settings: Settings) -> None:
         self._client = httpx.Client(
             base_url=_address(settings),
-            headers={"Authorization": f"Bearer {_token(settings)}", "User-Agent": "Byre"},
+            headers={
+                "Authorization": f"Bearer {_token(settings)}",
+                "User-Agent": "Byre",
+                wire.VERSION_HEADER: version("byre"),
+            },
             limits=_KEEP_OPEN,
             # HTTPS_PROXY applies. Plain HTTP takes no proxy, which could read the token.
             mounts={"http://": None},

@@ -1,0 +1,9 @@
+// The API's reference page.
+document.documentElement.classList.toggle("dark-mode", matchMedia("(prefers-color-scheme: dark)").matches);
+
+SwaggerUIBundle({
+  url: "v1/openapi.json",
+  domNode: document.querySelector("main"),
+  deepLinking: true,
+  validatorUrl: null, // by default it is a service on the internet
+});
