@@ -11,11 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from byre_shared.errors import InputError
+
 _PORTS = {"rtsps": 322, "https": 443}
 
 
-class Untrusted(Exception):
+class Untrusted(InputError):
     """Its text tells the user what to do."""
+
+    def __init__(self, text: str, fingerprint: str | None = None) -> None:
+        super().__init__(text)
+        #: That of the certificate which the camera showed, if trusting it would help.
+        self.fingerprint = fingerprint
 
 
 class Endpoint(NamedTuple):
@@ -35,19 +42,18 @@ class Endpoint(NamedTuple):
         try:
             self._shake_hands(ssl.create_default_context())
         except ssl.SSLCertVerificationError as error:
-            raise Untrusted(
-                f"its certificate is not trusted ({error.verify_message}). If this is your camera, "
-                f"{_how_to_trust(self._certificate())}"
-            ) from None
+            why = f"its certificate is not trusted ({error.verify_message}). If this is your camera"
+            raise _offer(why, self._certificate()) from None
 
     @contextmanager
     def trusting(self, fingerprint: str) -> Iterator[dict[str, str]]:
         """Options with which FFmpeg takes that certificate, whichever name it is made out to."""
         certificate = self._certificate()
         if _fingerprint(certificate) != fingerprint:
-            raise Untrusted(
+            raise _offer(
                 "its certificate is not the one in `certificate`. If you have reset or replaced "
-                f"the camera, {_how_to_trust(certificate)}"
+                "the camera",
+                certificate,
             )
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
@@ -84,8 +90,9 @@ def _fingerprint(certificate: bytes) -> str:
     return hashlib.sha256(certificate).hexdigest()
 
 
-def _how_to_trust(certificate: bytes) -> str:
-    return f'give it `certificate: "{_fingerprint(certificate)}"` in byre.yaml'
+def _offer(why: str, certificate: bytes) -> Untrusted:
+    fingerprint = _fingerprint(certificate)
+    return Untrusted(f'{why}, give it `certificate: "{fingerprint}"` in byre.yaml', fingerprint)
 
 
 def _name_in(fields: dict[str, Any]) -> str | None:

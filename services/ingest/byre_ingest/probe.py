@@ -4,10 +4,13 @@ import statistics
 import threading
 from collections.abc import Callable
 from itertools import pairwise
+from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from byre_ingest.bursts import bursts
+from byre_ingest.pictures import Picture
 from byre_ingest.recording import Recording, packets
 from byre_ingest.sampler import Sampler
 from byre_ingest.source import Source
@@ -39,9 +42,29 @@ class Report(Struct, frozen=True):
     advice: list[str]
 
 
+class Findings(NamedTuple):
+    #: Its advice concerns only the camera itself.
+    report: Report
+    picture: Picture
+    #: Quarter turns clockwise that would set the picture upright, or 0 if none are plainly needed.
+    turns: int
+    wants_sub_stream: bool
+
+
 def probe(
     source: Source, camera: Camera, backbone: Callable[[], Backbone | None] = lambda: None
 ) -> Report:
+    """What `examine` finds, with advice for the reader who edits byre.yaml."""
+    found = examine(source, camera, backbone)
+    advice = list(found.report.advice)
+    if found.wants_sub_stream:
+        advice.append("Give the camera's sub-stream as analysis_url: it costs far less to decode.")
+    if found.turns:
+        advice.append(upright.advice(found.turns, camera.rotate))
+    return replace(found.report, advice=advice)
+
+
+def examine(source: Source, camera: Camera, backbone: Callable[[], Backbone | None]) -> Findings:
     """Raises `InputError`, which names the cause, if the source is of no use.
 
     `backbone` gives the network that tells which way up the picture is, once there is a picture.
@@ -62,7 +85,7 @@ def probe(
                 break
     if timeline.too_slow:
         raise InputError(f"{source.name}: {timeline.too_slow}")
-    if picture is None:
+    if picture is None or sampler.keyframe is None:
         raise InputError(f"{source.name}: no sound picture came in {_LONGEST_S:.0f} s")
     steps_s = [b - a for a, b in pairwise(keyframes_s)]
     every_s = round(statistics.median(steps_s), 1) if steps_s else None
@@ -75,14 +98,13 @@ def probe(
         "Keyframes are far apart, so each glitch costs that much video. Set them to 2 s.": (
             not source.path and (every_s or _LONGEST_S) > _FAR_KEYFRAMES_S
         ),
-        "Give the camera's sub-stream as analysis_url: it costs far less to decode.": (
-            not source.path and not camera.analysis_url and width * height > _LARGE_PIXELS
-        ),
     }
     rate = round(size * 8 / 1000 / (timeline.end_s + timeline.period_s))
     advice = [sentence for sentence, found in findings.items() if found]
+    turns = None
     if not view_of(camera.scene, picture.source_size).overhead and (network := backbone()):
         turns = upright.turns_to_upright(network, picture.luma)
-        advice += [upright.advice(turns, camera.rotate)] if turns else []
     fps = round(1 / timeline.period_s, 1)
-    return Report(source.name, codec, width, height, fps, rate, every_s, advice)
+    report = Report(source.name, codec, width, height, fps, rate, every_s, advice)
+    wants_sub_stream = not (source.path or camera.analysis_url) and width * height > _LARGE_PIXELS
+    return Findings(report, sampler.keyframe, turns or 0, wants_sub_stream)

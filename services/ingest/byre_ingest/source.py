@@ -96,7 +96,7 @@ class Source:
             try:
                 return self._dial(url)
             except Untrusted as error:
-                failure, reason = InputError, str(error)
+                raise Untrusted(f"{self.name}: {error}", error.fingerprint) from None
             except (av.FFmpegError, OSError) as error:
                 failure = LoginRefused if isinstance(error, _REFUSED) else InputError
                 reason = self.explain(error, time.monotonic() - began_s)

@@ -1,0 +1,1 @@
+"""Finding cameras, and asking them for their streams, through ONVIF."""
