@@ -4,40 +4,14 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
 
+from byre.overlay import draw
 from byre_ingest.recording import Recording, decoding_all
 from byre_mhi.history import Differencer, update_history
-from byre_shared.arrays import Array
 from byre_shared.config import Camera
 from byre_shared.messages import Event, Frame
-from byre_shared.vision.view import View, view_of
-
-_WIDTH = 960
-_MOUNT, _NEAR_MISS, _ROUTINE = (60, 60, 255), (0, 200, 255), (120, 230, 120)
-
-
-def draw(luma: Array, history: Array, gamma: int, events: list[Event], view: View) -> Array:
-    """BGR, `_WIDTH` wide. The more recent the motion, the warmer its colour."""
-    picture = cv2.cvtColor(luma, cv2.COLOR_GRAY2BGR)
-    heat = cv2.applyColorMap(cv2.convertScaleAbs(history, alpha=255 / gamma), cv2.COLORMAP_PLASMA)
-    cv2.copyTo(cv2.addWeighted(picture, 0.6, heat, 0.4, 0), history, picture)
-    scale = _WIDTH / view.size[0]
-    picture = cv2.resize(picture, (_WIDTH, round(view.size[1] * scale / 2) * 2))
-    for event in sorted(events, key=lambda event: event.action == "mounting"):
-        left, top, right, bottom = event.box_xyxy
-        corners = view.from_source(
-            np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-        )
-        x, y, width, height = cv2.boundingRect((np.nan_to_num(corners) * scale).astype(np.int32))
-        colour = (
-            _NEAR_MISS if event.near_miss else _MOUNT if event.action == "mounting" else _ROUTINE
-        )
-        cv2.rectangle(picture, (x, y, width, height), colour, 3 if colour is _MOUNT else 1)
-        text = f"{'near miss' if event.near_miss else event.action} {event.confidence:.2f}"
-        cv2.putText(picture, text, (max(x, 0) + 4, max(y, 0) + 18), 0, 0.55, colour, 2, cv2.LINE_AA)
-    return picture
+from byre_shared.vision.view import view_of
 
 
 def render(source: Path, camera: Camera, events: list[Event], out: Path) -> None:
