@@ -69,7 +69,7 @@ def mount(start_s, **fields):
 
 
 class Receiver:
-    """Records each POST. `answer(request)` gives the status, the headers and any JSON."""
+    """Records each request. `answer(request)` gives the status, the headers and any JSON."""
 
     def __init__(self, port=0):
         self.requests = []
@@ -78,7 +78,7 @@ class Receiver:
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers["content-length"]))
+                body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 request = SimpleNamespace(path=self.path, headers=dict(self.headers), body=body)
                 request.json = json.loads(body) if body.startswith(b"{") else None
                 receiver.requests.append(request)
@@ -89,6 +89,8 @@ class Receiver:
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(data)
+
+            do_GET = do_POST
 
             def log_message(self, *_):
                 pass

@@ -68,18 +68,28 @@ def _tell(done: str, summary: Summary) -> None:
 def backup(
     file: Annotated[Path, typer.Argument(help="A new .zip, or - for standard output.")],
     clips: Annotated[bool, typer.Option(help="Leave them out where S3 keeps copies.")] = True,
+    nightly: Annotated[
+        bool,
+        typer.Option(
+            "--nightly", help="FILE is a folder: add a backup with no clips, and keep a few."
+        ),
+    ] = False,
     data_dir: DataDirOption = None,
     config: ConfigOption = None,
 ) -> None:
     """Save the database, config, clips and models in one file. Byre may go on running."""
     from byre_notify.storage.backup import back_up
+    from byre_notify.storage.nightly import take_as_job
 
-    with (
-        open_site(data_dir, config, migrate=False) as site,
-        _naming_failures(),
-        _output(file) as out,
-    ):
-        summary = back_up(site, out, clips=clips)
+    with open_site(data_dir, config, migrate=False) as site, _naming_failures():
+        if not nightly:
+            with _output(file) as out:
+                summary = back_up(site, out, clips=clips)
+        elif site.config.backups.keep:
+            summary = take_as_job(site, file)
+        else:
+            typer.echo("No backup is taken, as the config's backups.keep is 0.", err=True)
+            return
     _tell("Backed up", summary)
 
 

@@ -5,16 +5,19 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, nullcontext
+from functools import partial
 
 from redis import RedisError
 
 from byre_notify import chores
+from byre_notify.alerts import heartbeat
 from byre_notify.alerts.channels import check_channels
 from byre_notify.alerts.telegram.polling import Pollers
 from byre_notify.api.app import create_app
 from byre_notify.api.server import SHUTDOWN_S, WebServer
 from byre_notify.cameras import restarts
 from byre_notify.herd.redating import Redating
+from byre_notify.storage import nightly
 from byre_notify.storage.site import DATABASE_OUTAGES, Site, first_token, with_command_line
 from byre_shared import problem_board, problems, streams
 from byre_shared.clock import ClockSteps
@@ -43,6 +46,12 @@ def _repeat(
         except Exception:
             _log.exception("%s failed", what)
         pause()
+
+
+def _back_up_nightly(site: Site, stop: threading.Event) -> None:
+    pause = partial(stop.wait, nightly.LOOK_EVERY_S)
+    pause()  # the cameras start first
+    _repeat("the nightly backup", stop, nightly.Nightly(site).look, pause)
 
 
 def _report_bad_channels(config: Config) -> None:
@@ -107,10 +116,17 @@ def serve(site: Site, stop: threading.Event) -> None:
         ("the outbox", stop, call_worker, lambda: site.written.wait(_OUTBOX_POLL_S)),
         ("the watch on cameras and heats", stop, watch, lambda: stop.wait(chores.WATCH_EVERY_S)),
         ("tidying up", stop, tidy, lambda: stop.wait(chores.TIDY_EVERY_S)),
+        (
+            "the heartbeat",
+            stop,
+            lambda: heartbeat.beat(site),
+            lambda: stop.wait(chores.WATCH_EVERY_S),
+        ),
     ]
     threads = [threading.Thread(target=_repeat, args=loop, daemon=True) for loop in loops]
     threads.append(threading.Thread(target=consumer.run, args=(stop,), daemon=True))
     threads.append(threading.Thread(target=server.run, args=(stop,), daemon=True))
+    threads.append(threading.Thread(target=_back_up_nightly, args=(site, stop), daemon=True))
     for thread in threads:
         thread.start()
     with problem_board.posting(redis), closing(Pollers(site)) as pollers:

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from byre_shared.config.alerts import Alerts, Retention
+from byre_shared.config.backups import Backups
 from byre_shared.config.base import Section
 from byre_shared.config.cameras import Barn, Camera, distinct_ids
 
@@ -17,6 +18,7 @@ class Config(Section):
     barns: Annotated[tuple[Barn, ...], AfterValidator(distinct_ids)] = ()
     alerts: Alerts = Alerts()
     retention: Retention = Retention()
+    backups: Backups = Backups()
 
     def cameras(self) -> list[tuple[Barn, Camera]]:
         return [(barn, camera) for barn in self.barns for camera in barn.cameras]

@@ -41,6 +41,10 @@ def http_url(url: str) -> str:
     return url
 
 
+def _secret_http_url(url: SecretStr) -> SecretStr:
+    return SecretStr(http_url(url.get_secret_value().strip()))
+
+
 def _is_telegram(address: SecretStr) -> bool:
     return address.get_secret_value().strip().lower().startswith("tgram://")
 
@@ -143,6 +147,8 @@ class Alerts(Section):
     """How long a signed link to a clip works."""
     camera_down_s: float = Field(120, ge=0)
     """A camera in trouble for less than this is a blip, and nobody is told."""
+    heartbeat: Annotated[SecretStr, AfterValidator(_secret_http_url)] | None = None
+    """A monitor's address, which is called each minute while Byre watches."""
     heats: HeatRules = HeatRules()
 
     @model_validator(mode="after")

@@ -5,7 +5,7 @@ import sys
 
 from pydantic import SecretStr
 
-from byre_notify.api.standing_problems import STUCK_AFTER_S
+from byre_notify.alerts.receivers import STUCK_AFTER_S
 from byre_shared import problem_board, problems
 from byre_shared.problems import Problem
 from byre_shared.streams import connect

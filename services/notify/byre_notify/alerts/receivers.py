@@ -3,8 +3,9 @@
 import hashlib
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from byre_notify.alerts import channels
 from byre_notify.alerts.telegram import addresses, lease
@@ -14,6 +15,28 @@ from byre_notify.units import HOUR_S
 from byre_shared.problems import Problem
 
 LONGEST_PAUSE_S = HOUR_S
+#: Longer than the wait for a clip and one slow attempt together.
+STUCK_AFTER_S = 90
+
+
+class Stuck(NamedTuple):
+    barn: str
+    since_s: float
+    #: Of an attempt, if any was made.
+    outcome: str | None
+
+
+def stuck(context: Context) -> list[Stuck]:
+    """For each barn that has alerts which should long have gone."""
+    late = select(
+        DeliveryRow.barn, func.min(DeliveryRow.planned_s), func.max(DeliveryRow.outcome)
+    ).where(
+        DeliveryRow.due_s.is_not(None),
+        # An expression, or the whole log would be read.
+        DeliveryRow.planned_s + STUCK_AFTER_S <= context.now_s,
+    )
+    found = context.session.execute(late.group_by(DeliveryRow.barn))
+    return [Stuck(barn, since_s, outcome) for barn, since_s, outcome in found if barn]
 
 
 def row_for(context: Context, target: str) -> ReceiverRow:

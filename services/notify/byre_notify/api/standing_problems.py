@@ -7,21 +7,17 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 from pydantic import Field
 from redis import Redis
-from sqlalchemy import func, select
 
-from byre_notify.alerts.receivers import problems_of_receivers
+from byre_notify.alerts import receivers
 from byre_notify.api.callers import Viewer
 from byre_notify.api.shapes import Page
+from byre_notify.storage import nightly
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import Resource
-from byre_notify.storage.tables import DeliveryRow
 from byre_notify.storage.tokens import Access
 from byre_shared import problem_board
 from byre_shared.config.base import Id
 from byre_shared.problems import Problem
-
-#: Longer than the wait for a clip and one slow attempt together.
-STUCK_AFTER_S = 90
 
 
 class StandingProblem(Resource):
@@ -33,7 +29,12 @@ class StandingProblem(Resource):
 
 
 def _gather(context: Context, redis: Redis) -> list[Problem]:
-    return [*_stuck_alerts(context), *problems_of_receivers(context), *problem_board.read(redis)]
+    return [
+        *_stuck_alerts(context),
+        *receivers.problems_of_receivers(context),
+        *nightly.problems_of_job(context),
+        *problem_board.read(redis),
+    ]
 
 
 def _may_see(context: Context, access: Access, problem: Problem) -> bool:
@@ -42,16 +43,7 @@ def _may_see(context: Context, access: Access, problem: Problem) -> bool:
 
 
 def _stuck_alerts(context: Context) -> Iterator[Problem]:
-    late = select(
-        DeliveryRow.barn, func.min(DeliveryRow.planned_s), func.max(DeliveryRow.outcome)
-    ).where(
-        DeliveryRow.due_s.is_not(None),
-        DeliveryRow.barn.is_not(None),
-        # An expression, or the whole log would be read.
-        DeliveryRow.planned_s + STUCK_AFTER_S <= context.now_s,
-    )
-    for barn, oldest_s, outcome in context.session.execute(late.group_by(DeliveryRow.barn)):
-        assert barn
+    for barn, oldest_s, outcome in receivers.stuck(context):
         why = f"A receiver fails: {outcome}" if outcome else "The deliver worker is not sending"
         since = context.clock(barn, oldest_s)
         yield Problem("alerts", f"Alerts have been stuck since {since}. {why.rstrip('.')}.", barn)

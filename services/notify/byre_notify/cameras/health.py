@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
 from byre_notify.cameras import coverage
-from byre_notify.storage import outbox
+from byre_notify.storage import boxes, outbox
 from byre_notify.storage.context import Context
 from byre_notify.storage.database import preload
 from byre_notify.storage.outbox import About
 from byre_notify.storage.resources import NOTHING_HEARD, show_camera
 from byre_notify.storage.tables import SILENT_S, CameraRow, SpanRow
+from byre_notify.units import lasting
 from byre_shared.messages import CameraStatus
 
 #: A camera that comes and goes has recovered only once it has watched this long.
@@ -97,16 +98,29 @@ def _share_between_breaks(context: Context, status: CameraStatus) -> float:
     return coverage.watched_s(watched) / (status.t_s - watched[0][0])
 
 
+def _is_watching(context: Context) -> ColumnElement[bool]:
+    is_heard = CameraRow.heard_s.between(context.now_s - SILENT_S, context.now_s + SILENT_S)
+    return (CameraRow.state == "watching") & is_heard
+
+
+def _names(context: Context, which: ColumnElement[bool]) -> set[tuple[str, str]]:
+    found = context.session.execute(select(CameraRow.barn, CameraRow.camera).where(which))
+    return {(barn, camera) for barn, camera in found}
+
+
+def watching(context: Context) -> set[tuple[str, str]]:
+    """The barn and id of each camera that is watching now."""
+    return _names(context, _is_watching(context))
+
+
 def check(context: Context, *, listening_since_s: float) -> None:
     """Silence counts only from `listening_since_s`: before that, notify was the one away."""
     # Most are well, and a hub has thousands: of those, only the names are read.
-    well = (CameraRow.state == "watching") & ~CameraRow.told
-    well &= CameraRow.heard_s.between(context.now_s - SILENT_S, context.now_s + SILENT_S)
-    names = context.session.execute(select(CameraRow.barn, CameraRow.camera).where(well))
-    sound = set(map(tuple, names))
+    well = _is_watching(context) & ~CameraRow.told
+    sound, awaited = _names(context, well), boxes.not_installed(context)
     others = context.session.scalars(select(CameraRow).where(~well))
     rows = {(row.barn, row.camera): row for row in others}
-    for barn in context.config.barns:
+    for barn in (each for each in context.config.barns if each.id not in awaited):
         for camera in (each for each in barn.cameras if (barn.id, each.id) not in sound):
             row = rows.get((barn.id, camera.id)) or row_for(context, barn.id, camera.id)
             silent = row.is_silent(context.now_s) and context.now_s - listening_since_s > SILENT_S
@@ -131,4 +145,15 @@ def _tell(context: Context, row: CameraRow) -> None:
     outbox.publish(context, about, f"camera.{kind}", shown)
     why = f": {row.detail.rstrip('.')}" if row.detail else ""
     since = context.clock(row.barn, row.since_s)
-    outbox.tell(context, about, f"Camera {shown.name} {what} (since {since}){why}.")
+    line = f"Camera {shown.name} {what} (since {since}){why}."
+    outbox.tell(context, about, line + (_length_of_gap(context, row) if is_watching else ""))
+
+
+def _length_of_gap(context: Context, row: CameraRow) -> str:
+    """Only a remote barn's, whose restart the hub knows by nothing else."""
+    if not context.barns[row.barn].remote:
+        return ""
+    last_s = coverage.last_watched_s(context, row.barn, [row.camera], row.since_s)
+    if last_s is None or row.since_s - last_s < context.alerts.camera_down_s:
+        return ""
+    return f" It saw nothing for {lasting(row.since_s - last_s)}."

@@ -6,7 +6,7 @@ from sqlalchemy import func, select
 
 from byre_notify.cameras import coverage
 from byre_notify.storage import outbox
-from byre_notify.storage.context import Context, pens_of
+from byre_notify.storage.context import Context
 from byre_notify.storage.outbox import About
 from byre_notify.storage.resources import Resource, utc
 from byre_notify.storage.site import Site
@@ -66,7 +66,7 @@ def _tell_once(site: Site, barn: Barn, news: Unwatched) -> None:
         if told is not None and told.next_s == start_s:
             return
         context.session.merge(TurnRow(name=name, next_s=start_s))
-        about = About("camera", barn.id, [pen for each in barn.cameras for pen in pens_of(each)])
+        about = About("camera", barn.id, context.pens(barn.id))
         outbox.publish(context, about, "barn.unwatched", news)
         outbox.tell(context, about, _words(context, news))
 

@@ -41,7 +41,8 @@ from byre_shared.settings import sqlite_url
 FORMAT = 1
 _MANIFEST, _DATABASE, _CONFIG, _TOKEN = "manifest.json", "byre.db", "byre.yaml", "api-token"
 _STORE, _BESIDE_CONFIG = "store/", "config/"
-_FOLDERS = ("models", "marks", "stills", "clips")
+BESIDES_CLIPS = ("models", "marks", "stills")
+SCRATCH_PREFIX = "backup-"
 #: A site that holds none of these has only been started, and a restore costs it nothing.
 _WORTH_KEEPING = (EventRow, HeatRow, CowRow, BudgetRow, TokenRow, SubscriptionRow)
 _REVISION = text("SELECT version_num FROM alembic_version")
@@ -59,7 +60,7 @@ class Summary(NamedTuple):
 def _scratch(site: Site) -> Iterator[Path]:
     """A name for a database. In a container, only the data folder is sure to have room."""
     make_folder(site.settings.data_dir)
-    with tempfile.TemporaryDirectory(prefix="backup-", dir=site.settings.data_dir) as folder:
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=site.settings.data_dir) as folder:
         yield Path(folder, _DATABASE)
 
 
@@ -137,7 +138,7 @@ def back_up(site: Site, file: IO[bytes], *, clips: bool = True) -> Summary:
         notes = list(_add_config(archive, site.settings.config_path))
         if (token := site.settings.data_dir / _TOKEN).exists():
             archive.write(token, _TOKEN)
-        for folder in _FOLDERS if clips else _FOLDERS[:-1]:
+        for folder in (*BESIDES_CLIPS, "clips") if clips else BESIDES_CLIPS:
             for found in site.store.list(folder):
                 if (data := site.store.get(found.key)) is not None:  # retention goes on meanwhile
                     archive.writestr(_STORE + found.key, data)
