@@ -2,16 +2,17 @@
 
 import csv
 import difflib
+import math
 import os
-import re
-import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 from typing import get_args
 
 from byre.sources import videos_in
-from byre_shared.arrays import Box
+from byre_lab.datasets.video_finder import NotFound, VideoFinder, named
+from byre_shared.arrays import Box, box_union
 from byre_shared.errors import InputError
 from byre_shared.files import replacing
 from byre_shared.messages import Action
@@ -71,13 +72,29 @@ _FORMULA = tuple("=+-@'")
 class Label:
     #: One of `ACTIONS`.
     action: str
-    #: From the start of the video. Both are None where the label is of the whole clip.
+    #: From the start of the video, and they may run on into the next. Both are None where the
+    #: label is of the whole clip, and they are equal where it marks one moment.
     start_s: float | None = None
     end_s: float | None = None
     #: Source pixels around the whole event.
     box_xyxy: Box | None = None
     #: Whether the lower cow stood for a mount.
     stood: bool | None = None
+
+    @property
+    def span_s(self) -> tuple[float, float]:
+        return self.start_s or 0, math.inf if self.end_s is None else self.end_s
+
+    def with_the_rest(self, other: Label) -> Label:
+        """One label for two that mark parts of the same event."""
+        boxes = [box for box in (self.box_xyxy, other.box_xyxy) if box]
+        return Label(
+            self.action,
+            min(self.span_s[0], other.span_s[0]),
+            max(self.span_s[1], other.span_s[1]),
+            reduce(box_union, boxes) if boxes else None,
+            other.stood if self.stood is None else self.stood,
+        )
 
 
 @dataclass(frozen=True)
@@ -87,13 +104,36 @@ class LabelledVideo:
     path: Path
     camera: str | None = None
     labels: tuple[Label, ...] = ()
+    #: The BORIS observation that plays it, after those of its videos that are listed before it.
+    observation: str | None = None
 
 
-def read_labels(path: Path) -> list[LabelledVideo]:
-    """From a CSV, a folder that holds labels.csv, or a folder with a subfolder per action."""
+@dataclass(frozen=True)
+class LeftOut:
+    """A label that can be neither scored nor learnt from."""
+
+    #: Its action, or the researcher's own name for it.
+    what: str
+    where: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Labelling:
+    videos: list[LabelledVideo]
+    left_out: list[LeftOut] = field(default_factory=list)
+    #: What the user should know of how the labels were read, in sentences.
+    notes: list[str] = field(default_factory=list)
+
+
+def read_labels(path: Path, recordings: Path | None = None) -> list[LabelledVideo]:
+    """From a CSV, a folder that holds labels.csv, or a folder with a subfolder per action.
+
+    A CSV's videos are in `recordings`, or else beside it.
+    """
     try:
-        table = _named("labels.csv", path) if path.is_dir() else path
-        videos = _from_table(table) if table else _from_folders(path)
+        table = named("labels.csv", path) if path.is_dir() else path
+        videos = _from_table(table, recordings) if table else _from_folders(path)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     if not videos:
@@ -124,11 +164,18 @@ def _plain(text: str | None) -> str | None:
     return text[1:] if text and text[0] == "'" and text[1:].startswith(_FORMULA) else text
 
 
-def _action(word: str, where: str) -> str:
-    key = as_name(word).replace("_", "")
-    if key in _SPELLINGS:
-        return _SPELLINGS[key]
-    near = difflib.get_close_matches(key[:40], _SPELLINGS, 1)
+def _key(word: str) -> str:
+    return as_name(word).replace("_", "")
+
+
+def known_action(word: str) -> str | None:
+    return _SPELLINGS.get(_key(word))
+
+
+def action_named(word: str, where: str) -> str:
+    if action := known_action(word):
+        return action
+    near = difflib.get_close_matches(_key(word)[:40], _SPELLINGS, 1)
     guess = f" Did you mean {_SPELLINGS[near[0]]}?" if near else ""
     raise InputError(
         f"{where}: {word[:40]!r} is not an action.{guess} The actions are {', '.join(ACTIONS)}"
@@ -144,20 +191,18 @@ def _from_folders(root: Path) -> list[LabelledVideo]:
                 f"{path} has no label: move it to a folder named after its action, "
                 "or list it in a labels.csv"
             )
-        label = Label(_action(folders[0], str(root / folders[0])))
+        label = Label(action_named(folders[0], str(root / folders[0])))
         videos.append(LabelledVideo(path, folders[1] if folders[1:] else None, (label,)))
     return videos
 
 
-def _from_table(path: Path) -> list[LabelledVideo]:
+def _from_table(path: Path, recordings: Path | None) -> list[LabelledVideo]:
     rows = read_table(path, _REQUIRED, _OPTIONAL, numeric=(*_TIMES, *_BOX), aliases=_ALIASES)
     _refuse_minutes_saved_as_hours(rows)
     by_video: dict[Path, list[Row]] = {}
-    found: dict[str | None, Path] = {}
+    finder = VideoFinder(recordings or path.parent, search=recordings is not None)
     for row in rows:
-        if (name := row.text("file")) not in found:
-            found[name] = _video_of(row, path.parent)
-        by_video.setdefault(found[name], []).append(row)
+        by_video.setdefault(_video_of(row, finder), []).append(row)
     return [_video(file, its_rows) for file, its_rows in by_video.items()]
 
 
@@ -181,10 +226,10 @@ def _video(path: Path, rows: list[Row]) -> LabelledVideo:
     camera = None
     labels: dict[Label, None] = {}  # a row that is there twice is one label
     for row in rows:
-        named = _plain(row.text("camera"))
-        if named and camera and named != camera:
-            raise row.error(f"{path.name} is from camera {named} here, and from {camera} above")
-        camera = camera or named
+        here = _plain(row.text("camera"))
+        if here and camera and here != camera:
+            raise row.error(f"{path.name} is from camera {here} here, and from {camera} above")
+        camera = camera or here
         if label := _label(row):
             labels[label] = None
     empty = next((row for row in rows if not row.text("action")), None)
@@ -200,15 +245,19 @@ def _label(row: Row) -> Label | None:
         if (start_s, end_s, box) != (None, None, None):
             raise row.error("there is a time or a box, but no action")
         return None
-    action = _action(word, f"{row.source}, line {row.line}")
+    action = action_named(word, f"{row.source}, line {row.line}")
     if (start_s is None) != (end_s is None):
         raise row.error("give both start_s and end_s, or neither for the whole clip")
     if start_s is not None and end_s is not None and not 0 <= start_s < end_s:
         raise row.error(f"it runs from {start_s:g} s to {end_s:g} s; need 0 ≤ start_s < end_s")
-    stood = row.text("stood") if action == "mounting" else None
+    return Label(action, start_s, end_s, box, stood_in(row) if action == "mounting" else None)
+
+
+def stood_in(row: Row) -> bool | None:
+    stood = row.text("stood")
     if stood and as_name(stood) not in _STOOD:
         raise row.error(f"stood is {stood[:40]!r}: write yes or no, or leave it empty")
-    return Label(action, start_s, end_s, box, _STOOD[as_name(stood)] if stood else None)
+    return _STOOD[as_name(stood)] if stood else None
 
 
 def _box(row: Row) -> Box | None:
@@ -225,27 +274,11 @@ def _box(row: Row) -> Box | None:
     return x1, y1, x2, y2
 
 
-def _video_of(row: Row, folder: Path) -> Path:
+def _video_of(row: Row, finder: VideoFinder) -> Path:
     name = _plain(row.text("file"))
     if name is None:
         raise row.error("the file is missing: name the video on every row")
-    path = folder
-    for part in Path(name.replace("\\", "/")).parts:
-        path = (path.is_dir() and _named(part, path)) or path / part
-    if not path.is_file():
-        drive = re.match(r"[A-Za-z]:[\\/]", name)
-        hint = "give its path from the CSV's folder" if drive else f"looked for {path}"
-        raise row.error(f"there is no video {name!r}; {hint}")
-    return path
-
-
-def _named(name: str, folder: Path) -> Path | None:
-    """As Windows and macOS find a file: in any letter case, however its accents are coded."""
-    if (folder / name).exists():
-        return folder / name
-    alike = [path for path in folder.iterdir() if _folded(path.name) == _folded(name)]
-    return alike[0] if len(alike) == 1 else None
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    try:
+        return finder.find(name)
+    except NotFound as why:
+        raise row.error(str(why)) from None

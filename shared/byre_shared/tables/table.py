@@ -6,7 +6,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from byre_shared.errors import InputError
@@ -37,7 +37,7 @@ def read_table(
     The `numeric` columns show the decimal mark. `aliases` maps other headings to column names.
     """
     known = {name: name for name in (*required, *optional)} | dict(aliases or {})
-    table = Table(str(path), _bytes_of(path), required, known)
+    table = Table(str(path), bytes_of(path), required, known)
     return table.rows(_columns(table, known), numeric)
 
 
@@ -45,10 +45,21 @@ class Table:
     """Finds the header: the first line whose `known` headings give the `required` columns."""
 
     def __init__(
-        self, source: str, data: bytes, required: Sequence[str], known: Mapping[str, str]
+        self,
+        source: str,
+        data: bytes,
+        required: Sequence[str],
+        known: Mapping[str, str],
+        title_lines: int = _MAX_TITLE_LINES,
     ) -> None:
         self.source, self._text = source, _text_of(source, data)
-        self._separator, self.line, self.header = _find_header(source, self._text, required, known)
+        lines = islice(io.StringIO(self._text), title_lines)
+        self._separator, self.line, self.header = _find_header(source, lines, required, known)
+
+    def above_header(self) -> Iterator[tuple[int, list[str]]]:
+        """Each record there, with its line."""
+        records = _records(self.source, self._text, self._separator)
+        return takewhile(lambda record: record[0] < self.line, records)
 
     def rows(self, columns: Sequence[str | None], numeric: Sequence[str] = ()) -> list[Row]:
         """`columns` has, for each cell of the header, its column's name or None to ignore it."""
@@ -71,10 +82,10 @@ class Table:
         return [Row(self.source, line, cells, mark) for line, cells in records]
 
 
-def _bytes_of(path: Path) -> bytes:
+def bytes_of(path: Path, most_bytes: int = MAX_BYTES) -> bytes:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for a table")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path} is over {most_bytes // 10**6} MB, too large for a table")
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
@@ -104,14 +115,14 @@ def _records(source: str, text: str, separator: str) -> Iterator[tuple[int, list
 
 
 def _find_header(
-    source: str, text: str, required: Sequence[str], known: Mapping[str, str]
+    source: str, lines: Iterator[str], required: Sequence[str], known: Mapping[str, str]
 ) -> tuple[str, int, list[str]]:
     """The separator, line and cells with which the required columns appear.
 
     A sniffer would guess from the punctuation, and commas in a heading or a title mislead it.
     """
     fewest_missing, lone = list(required), []
-    for line, row in enumerate(islice(io.StringIO(text), _MAX_TITLE_LINES), 1):
+    for line, row in enumerate(lines, 1):
         for separator in _SEPARATORS:
             cut = row[: csv.field_size_limit()]
             cells = _tidy(next(csv.reader([cut], delimiter=separator, skipinitialspace=True)))

@@ -1,0 +1,1 @@
+"""The tabular and aggregated exports of BORIS, the program in which researchers code behaviour."""
