@@ -78,6 +78,14 @@ class Store:
             return bytes(self._objects.get(key).bytes())
         return None
 
+    def get_dated(self, key: str) -> tuple[bytes, datetime] | None:
+        """With the time at which it was stored."""
+        with self._unless_missing():
+            found = self._objects.get(key)
+            modified = found.meta["last_modified"]
+            return bytes(found.bytes()), modified
+        return None
+
     def get_range(self, key: str, start: int, end: int) -> bytes:
         """The bytes from `start` up to, and without, `end`."""
         return bytes(self._objects.get_range(key, start=start, end=end))

@@ -1,13 +1,15 @@
 """Setting a camera up on its snapshot, and the models that it has learnt."""
 
+import hashlib
 import io
 import json
 import zipfile
 from base64 import b64decode
 from datetime import datetime
+from email.utils import formatdate
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from fastapi import APIRouter, HTTPException, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Field
 
 from byre_notify.api.callers import Caller, Farmer, Viewer
@@ -81,10 +83,10 @@ class RollBack(Body):
     """A version, or `shipped`. By default, the one before."""
 
 
-def _still(caller: Caller, barn: str, camera: str) -> bytes:
+def _still(caller: Caller, barn: str, camera: str) -> tuple[bytes, datetime]:
     caller.camera(barn, camera)
-    if jpeg := caller.site.store.get(still_key(barn, camera)):
-        return jpeg
+    if still := caller.site.store.get_dated(still_key(barn, camera)):
+        return still
     raise HTTPException(404, "this camera has sent no picture yet")
 
 
@@ -92,7 +94,8 @@ def _picture(caller: Caller, barn: str, camera: str) -> Array:
     import cv2
     import numpy as np
 
-    picture = cv2.imdecode(np.frombuffer(_still(caller, barn, camera), np.uint8), cv2.IMREAD_COLOR)
+    jpeg, _ = _still(caller, barn, camera)
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR) if jpeg else None
     if picture is None:
         raise HTTPException(404, "this camera's picture is damaged")
     return picture
@@ -113,9 +116,14 @@ def _check(scene: Scene) -> None:
 
 
 @router.get("/still", **answers_with("image/jpeg"))
-def get_still(caller: Viewer, barn: Id, camera: Id) -> Response:
-    """A recent picture, whole and as the lens gives it."""
-    return Response(_still(caller, barn, camera), media_type="image/jpeg")
+def get_still(caller: Viewer, barn: Id, camera: Id, request: Request) -> Response:
+    """A recent picture, whole and as the lens gives it. `Last-Modified` says when it came."""
+    jpeg, came = _still(caller, barn, camera)
+    version = hashlib.sha256(jpeg).hexdigest()[:16]
+    headers = {"ETag": f'"{version}"', "Last-Modified": formatdate(came.timestamp(), usegmt=True)}
+    if version in request.headers.get("If-None-Match", ""):
+        return Response(status_code=304, headers=headers)
+    return Response(jpeg, media_type="image/jpeg", headers=headers)
 
 
 @router.get("/scene")

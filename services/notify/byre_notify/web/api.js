@@ -22,9 +22,12 @@ export class Conflict extends Error {}
 
 const FAILURES = { 401: SignedOut, 409: Conflict };
 const PATIENCE_MS = 60_000;
+/** What a header can carry. Any other token would look like a lost connection. */
+const SENDABLE = /^[\x20-\x7e\xa0-\xff]{1,1000}$/;
 
 /** A body is sent as JSON, unless it is a Blob. */
 export async function request(method, path, { query = {}, body } = {}) {
+  if (!SENDABLE.test(session.token)) throw new SignedOut("That token is not valid. Copy all of it, and nothing else.");
   const isFile = body instanceof Blob;
   const answer = await fetch(`api/v1${path}${queryText(query)}`, {
     method,

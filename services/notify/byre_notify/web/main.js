@@ -83,7 +83,8 @@ async function build(signal) {
 /** Returns whether the page was shown, and not overtaken by another. */
 async function show() {
   if (location.hash.startsWith("#token=")) {
-    signIn(decodeURIComponent(location.hash.slice("#token=".length)));
+    // This reads a link that was cut off in the middle of an escape, too.
+    signIn(new URLSearchParams(location.hash.slice(1).replaceAll(/[+&]/g, encodeURIComponent)).get("token"));
     history.replaceState(history.state, "", "#/");
   }
   showing.abort();

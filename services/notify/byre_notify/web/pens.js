@@ -1,40 +1,84 @@
-// A pen's lying time and activity, hour by hour.
+// A pen's lying time and activity, by the hour or by the day.
 import { get, session } from "./api.js";
 import { empty, h, percent, put, select, soft, tabs } from "./dom.js";
-import { HOUR, lasting, place, time, weekday, when } from "./words.js";
+import { HOUR, day, isoDay, lasting, place, time, weekday, when } from "./words.js";
 
-const PERIODS = { 24: "Day", 72: "3 days", 168: "Week" };
-let period = "24";
+const hourOfDay = (barn, { start }) => Number.parseInt(time(barn, start));
 
-function tick(barn, hour, hours) {
-  const ofDay = Number.parseInt(time(barn, hour.start));
-  if (hours.length <= 24) return ofDay % 6 === 0 && time(barn, hour.start);
-  return ofDay === 0 && weekday(barn, hour.start);
-}
+/** A phone has room for about two dozen bars. `barOf` says which hours share one, on the barn's clock. */
+const PERIODS = {
+  day: {
+    label: "Day", hours: 24, unit: "an hour",
+    barOf: (_barn, hour) => hour.start,
+    title: (barn, bar) => when(barn, bar.start),
+    tick: (barn, bar) => hourOfDay(barn, bar) % 6 === 0 && time(barn, bar.start),
+  },
+  days: {
+    label: "3 days", hours: 72, unit: "three hours",
+    barOf: (barn, hour) => `${isoDay(barn, hour.start)} ${Math.floor(hourOfDay(barn, hour) / 3)}`,
+    title: (barn, bar) => `${when(barn, bar.start)} to ${time(barn, bar.end)}`,
+    tick: (barn, bar) => hourOfDay(barn, bar) === 0 && weekday(barn, bar.start),
+  },
+  week: {
+    label: "Week", hours: 168, unit: "a day", most: 7, showsValues: true,
+    barOf: (barn, hour) => isoDay(barn, hour.start),
+    title: (barn, bar) => day(barn, bar.start),
+    tick: (barn, bar) => weekday(barn, bar.start),
+  },
+};
+const MEASURES = [
+  { title: "Time spent lying", kind: "rest", measure: "lying_share",
+    topFor: () => 1, text: (share) => `${Math.round(share * 100)}%` },
+  { title: "Walked per cow and hour", kind: "walking", measure: "metres_per_cow_hour",
+    topFor: (most) => Math.ceil(Math.max(most, 1) / 20) * 20, text: (metres) => `${Math.round(metres)} m` },
+];
+let chosenPeriod = "day";
 
-function chart({ title, measure, top, text, kind }, barn, hours) {
+const sum = (hours, of) => hours.reduce((total, hour) => total + of(hour), 0);
+
+/** Each hour counts by the cows seen in it. Null if no hour has the measure. */
+function mean(hours, measure) {
   const seen = hours.filter((hour) => hour[measure] !== null);
   const weight = (hour) => hour.watched_s * hour.animals;
-  const sum = (of) => seen.reduce((total, hour) => total + of(hour), 0);
-  const mean = sum((hour) => hour[measure] * weight(hour)) / sum(weight);
-  const reading = soft(seen.length ? "Tap an hour to read it." : "No cows were followed in this time.");
-  const bars = hours.map((hour) => {
-    const value = hour[measure];
-    const watched = `${lasting(hour.watched_s * 1000)} watched`;
-    const what = !hour.watched_s ? "not watched"
-      : value === null ? `nothing to measure, ${watched}`
-      : `${text(value)}, ${Math.round(hour.animals)} in view, ${watched}`;
-    const words = `${when(barn, hour.start)}: ${what}`;
-    const state = !hour.watched_s ? "unwatched" : hour.watched_s < 1800 ? "partly" : "";
-    return h(`.hour.${state}`, { title: words, onpointerenter: () => put(reading, words) },
-      value !== null && h("div", { style: { height: percent(value / top) } }));
+  return seen.length ? sum(seen, (hour) => hour[measure] * weight(hour)) / sum(seen, weight) : null;
+}
+
+function barsOf(barn, hours, { barOf, most = Infinity }) {
+  return [...Map.groupBy(hours, (hour) => barOf(barn, hour)).values()].slice(-most).map((some) => {
+    const watchedS = sum(some, (hour) => hour.watched_s);
+    return {
+      hours: some,
+      start: some[0].start,
+      end: Date.parse(some.at(-1).start) + HOUR,
+      watchedS,
+      state: !watchedS ? "unwatched" : watchedS < 1800 * some.length ? "partly" : "",
+      animals: sum(some, (hour) => hour.watched_s * hour.animals) / watchedS,
+    };
   });
-  return h(`figure.card.${kind}`, { "aria-label": title },
-    h(".row.spread", {}, h("h3", {}, title), seen.length > 0 && soft(`${text(mean)} on average`)),
+}
+
+function readingOf(bar, value, text) {
+  const watched = `${lasting(bar.watchedS * 1000)} watched`;
+  if (!bar.watchedS) return "not watched";
+  return value === null ? `nothing to measure, ${watched}` : `${text(value)}, ${Math.round(bar.animals)} in view, ${watched}`;
+}
+
+function chart({ title, measure, topFor, text, kind }, barn, bars, period) {
+  const values = bars.map((bar) => mean(bar.hours, measure));
+  const [top, overall] = [topFor(Math.max(...values)), mean(bars.flatMap((bar) => bar.hours), measure)];
+  const reading = soft(overall === null ? "No cows were followed in this time." : `Each bar is ${period.unit}. Tap one to read it.`);
+  const columns = bars.map((bar, index) => {
+    const value = values[index];
+    const words = `${period.title(barn, bar)}: ${readingOf(bar, value, text)}`;
+    return h(`.hour.${bar.state}`, { title: words, onpointerenter: () => put(reading, words) },
+      value !== null && h("div", { style: { height: percent(value / top) } }, period.showsValues && h("b", {}, text(value).replace(/ m$/, ""))));
+  });
+  return h(`figure.card.${kind}.${period.showsValues ? "with-values" : ""}`, { "aria-label": title },
+    h(".row.spread", {}, h("h3", {}, title), overall !== null && soft(`${text(overall)} on average`)),
     h(".plot", {},
       h(".scale", {}, [top, top / 2, 0].map((value) => h("span", {}, text(value)))),
-      h(".bars", {}, bars),
-      h(".ticks", {}, hours.map((hour) => h("span", {}, tick(barn, hour, hours))))),
+      h(".bars", {}, columns),
+      h(".ticks", {}, bars.map((bar) => h("span", {}, period.tick(barn, bar))))),
     reading);
 }
 
@@ -44,19 +88,15 @@ export async function penPage({ refresh }, ...asked) {
   if (!pens.length) return empty("No camera is set up.");
   const [chosen] = pens.find(([key]) => key === asked.join("/")) ?? pens[0];
   const [barn, pen] = chosen.split("/");
-  const since = new Date(Date.now() - (period - 1) * HOUR).toISOString();
+  const period = PERIODS[chosenPeriod];
+  const since = new Date(Date.now() - (period.hours - 1) * HOUR).toISOString();
   const { items: hours } = await get("/budgets", { barn, pen, since });
-  const most = Math.max(1, ...hours.map((hour) => hour.metres_per_cow_hour));
-  const charts = [
-    { title: "Time spent lying", kind: "rest", measure: "lying_share", top: 1,
-      text: (share) => `${Math.round(share * 100)}%` },
-    { title: "Walked per cow and hour", kind: "walking", measure: "metres_per_cow_hour",
-      top: Math.ceil(most / 20) * 20, text: (metres) => `${Math.round(metres)} m` },
-  ];
+  const bars = barsOf(barn, hours, period);
+  const labels = Object.fromEntries(Object.entries(PERIODS).map(([key, { label }]) => [key, label]));
   return h(".stack", {},
     h("h1", {}, "Pens"),
     h(".tabs", {}, select(pens, chosen, (key) => (location.hash = `#/pens/${key}`), "Pen")),
-    tabs(PERIODS, period, (key) => ((period = key), refresh())),
-    charts.map((each) => chart(each, barn, hours)),
-    h(".row.soft", {}, h("span.swatch.unwatched"), "Not watched. Pale bars: under half an hour."));
+    tabs(labels, chosenPeriod, (key) => ((chosenPeriod = key), refresh())),
+    MEASURES.map((measure) => chart(measure, barn, bars, period)),
+    h(".row.soft", {}, h("span.swatch.unwatched"), "Not watched. Pale bars: watched for under half the time."));
 }

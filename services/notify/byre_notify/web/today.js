@@ -4,9 +4,9 @@ import { cowCard, eventCard, heatCard, latestNews, linkCard, mustNotBeBred, retu
 import { save } from "./changes.js";
 import { addRecord } from "./cow.js";
 import { button, empty, h, put, soft, warning } from "./dom.js";
+import { keepFresh } from "./fresh.js";
 import { count, dayAgo, heatName, inBarn, place, when } from "./words.js";
 
-const REFRESH_MS = 10_000;
 /** A longer list is cut short, so that the lists below it can be found. */
 const FIRST_FEW = 4;
 
@@ -94,32 +94,18 @@ function contents(page, summary, problems, waiting) {
 }
 
 export async function todayPage(page) {
-  const { signal } = page;
-  const [element, stale] = [h(".stack"), h("p.warning", { role: "alert", hidden: true })];
-  let last, drawn;
+  const element = h(".stack");
+  let drawn;
   async function load() {
     const { barn } = session;
     const [summary, problems, waiting] = await Promise.all([
       get("/summary", { barn }), get("/problems", { barn }), get("/events/count", { barn, waiting: true }),
     ]);
-    last = summary;
-    stale.hidden = true;
     // Drawing anew would drop a tap that is under way, so it waits for news or for the next minute.
     const news = JSON.stringify([{ ...summary, now: when(barn, summary.now) }, problems, waiting]);
-    if (news !== drawn) put(element, stale, contents(page, summary, problems.items, waiting.count));
+    if (news !== drawn) put(element, contents(page, summary, problems.items, waiting.count));
     drawn = news;
   }
-  function reload() {
-    if (document.hidden) return;
-    load().catch((error) => {
-      const barn = session.barn || session.me.barns[0]?.id;
-      put(stale, `Not updated since ${when(barn, last.now)}. ${error.message}`).hidden = false;
-    });
-  }
   await load();
-  if (signal.aborted) return element;
-  const timer = setInterval(reload, REFRESH_MS);
-  signal.addEventListener("abort", () => clearInterval(timer));
-  document.addEventListener("visibilitychange", reload, { signal });
-  return element;
+  return h(".stack", {}, keepFresh(page, load), element);
 }
