@@ -17,7 +17,8 @@ install: .venv/installed  ## Install byre and redis-server
 
 servers: .venv/installed-dev  ## Install the servers and the browser that the tests use
 	@$(TOOLS)/python scripts/install_servers.py redis-server mediamtx mosquitto chromium initdb weed \
-		$(if $(filter Linux,$(shell uname)),kube-apiserver etcd kustomize docker-compose prometheus promtool)
+		$(if $(filter Linux,$(shell uname)),kube-apiserver etcd kustomize docker-compose prometheus promtool \
+		systemd-analyze)
 
 demo: install  ## Watch a simulated barn raise an alert with its clip
 	@$(BIN)/python scripts/demo.py

@@ -36,12 +36,24 @@ def from_conda_forge(names: list[str]) -> None:
     conda_forge.install(specs, PREFIX)
 
 
+def from_debian(*words: str) -> bool:
+    """False if this is no Debian, or the user may not install on it."""
+    if not (shutil.which("apt-get") and os.geteuid() == 0):
+        return False
+    subprocess.run(["apt-get", "update", "-qq"], check=True)
+    subprocess.run(["apt-get", "install", "-qq", "-y", *words], check=True)
+    return True
+
+
+def install_systemd_analyze() -> None:
+    """conda-forge has none, and it needs systemd's own units. This does not make systemd init."""
+    if not from_debian("--no-install-recommends", "systemd"):
+        sys.exit("Install systemd-analyze: it is in the package systemd.")
+
+
 def install_chromium() -> None:
     """conda-forge has none."""
-    if shutil.which("apt-get") and os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-qq", "-y", "chromium"], check=True)
-    else:
+    if not from_debian("chromium"):
         playwright = conda_forge.CHECKOUT / ".venv" / "bin" / "playwright"
         subprocess.run([playwright, "install", "chromium"], check=True)
 
@@ -77,6 +89,8 @@ def main() -> None:
         install_promtool()
     if "chromium" in missing:
         install_chromium()
+    if "systemd-analyze" in missing:
+        install_systemd_analyze()
 
 
 if __name__ == "__main__":

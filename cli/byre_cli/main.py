@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from byre_cli.commands import (
     alerts,
     analyze,
+    autostart,
     backup,
     bench,
     calibrate,
@@ -32,7 +33,7 @@ from byre_shared.errors import InputError
 
 #: The sections of `byre --help`, and the commands of each, in order.
 _SECTIONS = {
-    "Watching a herd": ("up", "analyze", "export", "backup", "restore"),
+    "Watching a herd": ("up", "autostart", "link", "analyze", "export", "backup", "restore"),
     "Setting up cameras and alerts": ("probe", "check", "calibrate", "test-alert", "weights"),
     "Running a hub or a cluster": (
         "serve",
@@ -47,7 +48,7 @@ _SECTIONS = {
     "Research": ("track", "simulate", "train", "evaluate", "bench"),
 }
 #: They need Unix's sockets, locks and signals.
-_NOT_ON_WINDOWS = ("up", "serve", "worker", "drill")
+_NOT_ON_WINDOWS = ("up", "autostart", "serve", "worker", "drill")
 
 
 class _InSections(TyperGroup):
@@ -66,6 +67,7 @@ app = typer.Typer(
 for _module in (
     alerts,
     analyze,
+    autostart,
     backup,
     bench,
     calibrate,

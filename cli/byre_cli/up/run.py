@@ -16,6 +16,7 @@ import typer
 from pydantic import SecretStr
 from ruamel.yaml import YAML
 
+from byre_cli.up import last_start, sign_in
 from byre_cli.up.private_redis import Kind, start_redis
 from byre_cli.up.probes import http_ok
 from byre_cli.up.recipients import share_recipients
@@ -71,6 +72,7 @@ def run_all_services(settings: Settings) -> None:
         addresses = _start_services(settings, env, services)
         ready = partial(_all_ready, list(addresses.values()))
         if _wait_until(ready, services, stop):
+            last_start.record(settings)
             _greet(settings, config)
         while not stop.wait(0.5):
             for child in (*servers, *services):
@@ -89,7 +91,9 @@ def _claim_data_dir(settings: Settings, stack: ExitStack) -> None:
         link.unlink(missing_ok=True)
         link.symlink_to(stack.enter_context(tempfile.TemporaryDirectory(prefix="byre-")))
     except BlockingIOError:
-        raise InputError(f"Byre is already running on {settings.data_dir}") from None
+        raise InputError(
+            f"Byre is already running on {settings.data_dir}; `byre link` signs you in to it"
+        ) from None
     except OSError as error:
         raise InputError(f"cannot keep data in {settings.data_dir}: {error.strerror}") from None
     stack.callback(link.unlink, missing_ok=True)
@@ -193,7 +197,8 @@ def _start_services(
     addresses[names[0]] = settings.host, settings.port
     for name, (host, port) in addresses.items():
         words = "worker" if name in _WORKERS else "serve", name
-        own = {"BYRE_HOST": host, "BYRE_PORT": str(port)}
+        # The first has the user's host, or none, which leaves it to the network switch.
+        own = {"BYRE_PORT": str(port)} | ({} if name == names[0] else {"BYRE_HOST": host})
         own["BYRE_REPLICA"] = settings.replica or f"{socket.gethostname()}-{settings.port}"
         responds = partial(http_ok, (host, port), "/healthz")
         services.append(Child(name, [*_BYRE, *words], env | own, responds))
@@ -225,14 +230,14 @@ def _greet(settings: Settings, config: Config) -> None:
     if settings.hub_url:
         typer.echo("\nByre is up, and takes its cameras from the hub. Ctrl-C stops it.\n")
         return
-    host = socket.gethostname() if settings.host in ("0.0.0.0", "::") else settings.host
-    base = f"http://{f'[{host}]' if ':' in host else host}:{settings.port}"
+    base = sign_in.addresses(settings)[0]
     cameras = ", ".join(camera.id for _, camera in config.cameras())
     token_file = settings.data_dir / "api-token"
     # A person's terminal gets a link that signs in; a log never gets the token.
     in_link = sys.stdout.isatty() and not settings.api_token
+    links = sign_in.sign_in_links(settings) if in_link else [f"{base}/ (`byre link` signs you in)"]
     lines = {
-        "Web app": f"{base}/#token={token_file.read_text().strip()}" if in_link else f"{base}/",
+        "Web app": f"\n{'':11}".join(links),
         "API": f"{base}/api/v1",
         "Token": "in BYRE_API_TOKEN" if settings.api_token else f"in the file {token_file}",
         "Cameras": cameras or "none yet: give an RTSP address, or add one to the config",

@@ -48,7 +48,7 @@ def test_a_host_that_was_given_overrules_the_switch(farm):
     farm.does("PUT", "/network", open=True)
     farm.site.settings = Settings(host="127.0.0.1")
     assert farm.get("/network")["open"] is False
-    assert farm.api.put("/network", json={"open": True}).status_code == 409
+    assert farm.api.put("/network", json={"open": True}).status_code == 422
     on_the_box = farm.api.post("http://127.0.0.1/api/v1/pairings", json={})
     assert "open it to the network" in on_the_box.json()["detail"]
 

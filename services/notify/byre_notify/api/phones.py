@@ -73,8 +73,6 @@ def get_network(caller: Admin) -> Network:
 def switch_network(caller: Admin, switch: Switch) -> Network:
     """It is remembered, and applies within seconds. Every open connection then ends."""
     caller.require_whole_site()
-    if network.is_fixed(caller.site.settings):
-        raise HTTPException(409, "Byre was started with --host or BYRE_HOST, which decides this")
     network.switch(caller.site.settings, switch.open)
     return _network(caller)
 

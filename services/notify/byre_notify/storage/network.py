@@ -8,6 +8,7 @@ import socket
 
 import psutil
 
+from byre_shared.errors import InputError
 from byre_shared.files import make_folder, replacing
 from byre_shared.settings import Settings
 
@@ -28,6 +29,8 @@ def host(settings: Settings) -> str:
 
 
 def switch(settings: Settings, on: bool) -> None:
+    if is_fixed(settings):
+        raise InputError("Byre was started with --host or BYRE_HOST, which overrules the switch")
     path = settings.data_dir / _SWITCH
     if on:
         make_folder(path.parent)
@@ -46,6 +49,12 @@ def is_loopback(name: str) -> bool:
 
 def base_url(name: str, port: int) -> str:
     return f"http://{f'[{name}]' if ':' in name else name}:{port}"
+
+
+def own_url(settings: Settings) -> str:
+    """Where this machine reaches notify."""
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    return base_url(name, settings.port)
 
 
 def outside_urls(name: str, port: int) -> list[str]:

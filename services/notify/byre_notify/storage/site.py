@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 from byre_notify.storage.context import Context
 from byre_notify.storage.database import Database
 from byre_notify.storage.links import Links
+from byre_notify.storage.network import own_url
 from byre_notify.storage.strays import fetch_stray_database
 from byre_notify.units import DAY_S
 from byre_shared.config import Config
@@ -101,12 +102,8 @@ class Site:
 
     def _context(self, session: Session, base_url: str | None) -> Context:
         config, now_s = self.config, self.clock()
-        base_url = (base_url or config.alerts.public_url or self._local_url()).rstrip("/")
+        base_url = (base_url or config.alerts.public_url or own_url(self.settings)).rstrip("/")
         expires_s = now_s + config.alerts.link_days * DAY_S
         return Context(
             session, config, now_s, Links(base_url, self.database.keys["links"], expires_s)
         )
-
-    def _local_url(self) -> str:
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.settings.host, self.settings.host)
-        return f"http://{f'[{host}]' if ':' in host else host}:{self.settings.port}"
