@@ -1,7 +1,8 @@
 """An event, as the Python API and `--json` give it."""
 
+from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from msgspec.structs import asdict
 
@@ -21,16 +22,16 @@ _INTERNAL = (
 class Event(messages.Event, frozen=True, kw_only=True):
     """One action by one cow. Its times are seconds from the start of `file`."""
 
+    #: The file in which it starts. It may end in the next one.
     file: Path
-
-    @classmethod
-    def in_file(cls, file: Path, event: messages.Event) -> Self:
-        return cls(file=file, **asdict(event))
+    #: With the offset from UTC that the barn had then. None if the recording's time is not known.
+    started_at: datetime | None = None
 
     def as_dict(self) -> dict[str, Any]:
         """The public fields, ready for JSON or a data frame."""
         fields = {name: value for name, value in asdict(self).items() if name not in _INTERNAL}
-        return fields | {"file": str(self.file)}
+        started_at = self.started_at and self.started_at.isoformat(timespec="milliseconds")
+        return fields | {"file": str(self.file), "started_at": started_at}
 
     def __repr__(self) -> str:
         return f"Event({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"

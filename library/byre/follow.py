@@ -12,8 +12,8 @@ import numpy as np
 from byre.frame_folders import DEFAULT_FPS, fps_of, pictures_in, timed_frames
 from byre.trackers.choice import Start
 from byre_classify.behaviour.watcher import Watcher
+from byre_ingest.footage import packets
 from byre_ingest.pictures import Framing
-from byre_ingest.recording import packets
 from byre_ingest.source import Source
 from byre_mhi.tracking.finder import Finder
 from byre_mhi.tracking.tracker import centre_and_extent, cow_px_of

@@ -1,51 +1,169 @@
-"""A long file as overlapping parts, one for each core, and their events as one list again."""
+"""A timeline as overlapping parts that can be analysed apart, and their results as one again.
 
+The seams lie at fixed times of the timeline. So the results are the same on any number of cores,
+wherever the files were cut, and wherever a run was stopped.
+"""
+
+import logging
 import math
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+from pathlib import Path
 
 from msgspec import structs
 
-from byre.pipeline import Job, Outcome
-from byre_ingest.recording import Recording
+from byre.kept import Kept, state_of
+from byre.pipeline import Job, Outcome, analyse
+from byre.timelines import CameraTimeline
+from byre_ingest.footage import KEYFRAME_WITHIN_S, Footage
+from byre_ingest.playback import Span
+from byre_shared import problems
 from byre_shared.errors import InputError
-from byre_shared.messages import Event
+from byre_shared.messages import Event, TimeBudget
 from byre_shared.same_event import same_event
 
-#: A shorter part would spend too much on its start-up and its overlaps.
-SHORTEST_S = 300.0
-#: A part starts this long before its share, to reach a keyframe and find the cows, and goes on
-#: this long after it, to see the end of what began in it.
+#: From one seam to the next: whole minutes, as time budgets are. A shorter part would spend too
+#: much on its overlaps, and a longer one would leave cores idle.
+PART_S = 600
+#: A part starts this long before its share, to find the cows, and goes on this long after it, to
+#: see the end of what began in it.
 _BEFORE_S, _AFTER_S = 20.0, 20.0
 #: Two parts may time one event this differently, so both report what starts this near their seam.
 _SEAM_S = 3.0
 
 
-def split(job: Job, cores: int) -> list[Job]:
+@dataclass(frozen=True)
+class Part:
+    #: With only the files that it reads.
+    footage: Footage
+    job: Job
+    #: Its share of the timeline.
+    start_s: float
+    end_s: float
+
+    @property
+    def video_s(self) -> float:
+        return self.video_s_by(math.inf)
+
+    def video_s_by(self, t_s: float) -> float:
+        spans = ((piece.start_s, min(piece.end_s, t_s)) for piece in self.footage.pieces)
+        return sum(end_s - start_s for start_s, end_s in self.within(spans))
+
+    def within(self, spans: Iterable[Span]) -> list[Span]:
+        cut = ((max(start_s, self.start_s), min(end_s, self.end_s)) for start_s, end_s in spans)
+        return [(start_s, end_s) for start_s, end_s in cut if start_s < end_s]
+
+    def inputs(self) -> object:
+        """All that its outcome depends on, but for the code and the networks."""
+        job, camera = self.job, self.job.camera
+        files = [
+            (state_of(piece.path), piece.start_s, piece.end_s) for piece in self.footage.pieces
+        ]
+        models = state_of(camera.analysis.model), state_of(camera.tracking.finder)
+        settings = job.barn, camera.model_dump_json(), job.motion_only, job.no_tracks
+        return files, self.footage.fps, job.from_s, job.to_s, settings, models
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What one part of a timeline holds, in the timeline's seconds."""
+
+    timeline: CameraTimeline
+    #: By start time, near misses included.
+    events: list[Event]
+    budgets: list[TimeBudget]
+    watched: list[Span]
+    #: What was left out, in sentences that name the file, and advice on the camera.
+    notes: list[str]
+
+
+def split(
+    timeline: CameraTimeline,
+    motion_only: bool,
+    weights: Path | None = None,
+    no_tracks: bool = False,
+) -> list[Part]:
+    whole = timeline.footage
+    # Each number is that of a stretch between two seams which has some video.
+    numbers = sorted(
+        {
+            number
+            for piece in whole.pieces
+            for number in range(int(piece.start_s // PART_S), math.ceil(piece.end_s / PART_S))
+        }
+    )
+    parts = []
+    for start_s, end_s in ((n * PART_S, (n + 1) * PART_S) for n in numbers):
+        from_s, to_s = start_s - _BEFORE_S, end_s + _AFTER_S
+        footage = whole.between(from_s - KEYFRAME_WITHIN_S, to_s)
+        job = Job(
+            footage, timeline.barn, timeline.camera, motion_only, weights, from_s, to_s, no_tracks
+        )
+        parts.append(Part(footage, job, start_s, end_s))
+    return parts
+
+
+def outcome_of(kept: Kept, part: Part, progress: Callable[[float], None] | None = None) -> Outcome:
+    """A failure is not kept, as the disk may be back by the next run."""
     try:
-        duration_s = Recording(job.path, job.camera.source_fps).duration_s or 0
-    except InputError:  # which `analyse` will report
-        return [job]
-    count = min(cores, int(duration_s // SHORTEST_S))
-    seams = [duration_s * n / count for n in range(1, count)]
-    starts, ends = [0, *(s - _BEFORE_S for s in seams)], [*(s + _AFTER_S for s in seams), math.inf]
-    return [replace(job, from_s=a, to_s=b) for a, b in zip(starts, ends, strict=True)]
+        return kept.result(part.inputs(), Outcome, partial(_analyse, part.job, progress))
+    except InputError as error:
+        return Outcome(error=str(error))
 
 
-def join(parts: list[Job], outcomes: list[Outcome]) -> Outcome:
-    events: list[Event] = []
-    for part, outcome in zip(parts, outcomes, strict=True):
-        start_s, end_s = part.from_s and part.from_s + _BEFORE_S, part.to_s - _AFTER_S
-        told = [event for event in events if event.end_s > start_s - _SEAM_S]
-        for event in outcome.events:
-            if event.action == "standing":  # it may last for many minutes, so it is cut in two
-                begins_s, ends_s = max(event.start_s, start_s), min(event.end_s, end_s)
-                if begins_s < ends_s:
-                    events.append(structs.replace(event, start_s=begins_s, end_s=ends_s))
-            elif start_s - _SEAM_S <= event.start_s < end_s + _SEAM_S:
-                twins = [other for other in told if same_event(other, event)]
-                # As live, an alert may follow its own near miss.
-                if all(twin.near_miss > event.near_miss for twin in twins):
-                    events.append(event)
-    skipped = dict.fromkeys(sentence for outcome in outcomes for sentence in outcome.skipped)
-    error = next((outcome.error for outcome in outcomes if outcome.error), None)
-    return Outcome(sorted(events, key=lambda event: event.start_s), list(skipped), error)
+def _analyse(job: Job, progress: Callable[[float], None] | None) -> Outcome:
+    # Each part would log the same advice anew. It is given once, from the outcomes.
+    log = logging.getLogger(problems.__name__)
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        outcome = analyse(job, progress)
+    finally:
+        log.setLevel(level)
+    if outcome.error:
+        raise InputError(outcome.error)
+    return outcome
+
+
+def join(timeline: CameraTimeline, done: Iterable[tuple[Part, Outcome]]) -> Iterator[Findings]:
+    """Events near a seam wait for the next part, which may have earlier ones."""
+    waiting: list[Event] = []
+    told: list[Event] = []
+    noted: set[str] = set()
+    for part, outcome in done:
+        events = [each for event in outcome.events if (each := _share(event, part, told))]
+        told = [event for event in (*told, *events) if event.end_s > part.end_s - _SEAM_S]
+        events = sorted(waiting + events, key=attrgetter("start_s"))
+        is_last = part.end_s >= timeline.footage.end_s
+        waiting = [] if is_last else [e for e in events if e.start_s >= part.end_s - _SEAM_S]
+        notes = [note for note in _notes(timeline, part, outcome) if note not in noted]
+        noted.update(notes)
+        yield Findings(
+            timeline,
+            events[: len(events) - len(waiting)],
+            [budget for budget in outcome.budgets if part.start_s <= budget.start_s < part.end_s],
+            part.within(outcome.watched),
+            notes,
+        )
+
+
+def _notes(timeline: CameraTimeline, part: Part, outcome: Outcome) -> list[str]:
+    return outcome.advice + [
+        f"{timeline.footage.piece_at(note.start_s).path}: {note.sentence}"
+        for note in outcome.skipped
+        if note.start_s < part.end_s and note.end_s >= part.start_s
+    ]
+
+
+def _share(event: Event, part: Part, told: list[Event]) -> Event | None:
+    """As much of the event as is this part's to tell."""
+    if event.action == "standing":  # it may last for many minutes, so it is cut in two
+        spans = part.within([(event.start_s, event.end_s)])
+        return next((structs.replace(event, start_s=a, end_s=b) for a, b in spans), None)
+    if not part.start_s - _SEAM_S <= event.start_s < part.end_s + _SEAM_S:
+        return None
+    twins = [other for other in told if same_event(other, event)]
+    # As live, an alert may follow its own near miss.
+    return event if all(twin.near_miss > event.near_miss for twin in twins) else None

@@ -1,16 +1,9 @@
-"""Which videos a user's paths name, and which camera filmed each."""
+"""Which videos a user's paths name."""
 
 import re
 from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
-
-from pydantic import SecretStr
-
-from byre_shared.config import Camera
-from byre_shared.config.load import load_config
-from byre_shared.config.sources import cameras_of
-from byre_shared.errors import InputError
 
 type AnyPath = str | PathLike[str]
 
@@ -50,23 +43,5 @@ def find_videos(sources: AnyPath | Iterable[AnyPath]) -> tuple[list[Path], list[
             paths += found
         else:
             problems.append(f"{source}: there are no videos in this folder")
-    return list(dict.fromkeys(paths)), problems
-
-
-def cameras_for(
-    paths: list[Path], config: Path | None, name: str | None
-) -> list[tuple[str, Camera]]:
-    """The camera named; or the config's only one; or the one whose `url` is that file."""
-    if not config:
-        if name:
-            raise InputError("--camera needs --config, the file that describes it")
-        return [("barn", one) for one in cameras_of([SecretStr(str(path)) for path in paths])]
-    known = {f"{barn.id}/{c.id}": (barn.id, c) for barn, c in load_config(config).cameras()}
-    files = {Path(c.url.get_secret_value()).resolve(): (b, c) for b, c in known.values() if c.url}
-    fitting = [pair for key, pair in known.items() if name in (None, key, pair[1].id)]
-    if len(fitting) == 1:
-        return fitting * len(paths)
-    if not name and all(path.resolve() in files for path in paths):
-        return [files[path.resolve()] for path in paths]
-    problem = "choose a camera with --camera" if fitting else f"no camera {name or 'at all'}"
-    raise InputError(f"{config}: {problem}; it has {', '.join(list(known)[:20]) or 'none'}")
+    once = {path.absolute(): path for path in paths}
+    return list(once.values()), problems

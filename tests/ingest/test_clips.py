@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from byre_ingest import buffer, clips
+from byre_ingest.footage import packets
 from byre_ingest.pictures import Framing
-from byre_ingest.recording import packets
 from byre_ingest.timeline import Timeline
 from byre_shared import jobs, streams
 from byre_shared.storage.store import STORE_ERRORS, Store, clip_key, snapshot_key

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from byre_ingest import closeups
 from byre_ingest.buffer import VideoBuffer
 from byre_ingest.closeups import FromFile, from_buffer
+from byre_ingest.footage import Footage
 from byre_shared.closeups import WithCloseUps
 from byre_shared.config import Camera
 from byre_shared.messages import CloseUpRequest, CloseUps, Tick
@@ -48,7 +48,7 @@ def test_a_file_gives_the_pictures_asked_for_also_after_later_ones(video):
 
 def test_the_buffer_gives_the_same_as_the_file_at_any_analysed_size(video, media_redis):
     buffer = VideoBuffer(media_redis, KEY)
-    for chunk in closeups._chunks_in(video, Camera(id="c")):
+    for chunk in Footage.of(video).chunks(Camera(id="c")):
         buffer.append(chunk)
     from_file = FromFile(video, Camera(id="c"))(request(77, 78.5))
     assert len(from_file) == 2

@@ -13,8 +13,9 @@ from byre.follow import frames_of
 from byre_ingest.buffer import Chunk, chunk_of
 from byre_ingest.cutting import cut
 from byre_ingest.decoding import pictures_of
+from byre_ingest.footage import packets
 from byre_ingest.pictures import Framing
-from byre_ingest.recording import Recording, packets
+from byre_ingest.recording import Recording
 from byre_ingest.timeline import Timeline
 from byre_shared.config import Camera
 from tests.ingest.videos import picture, read_video, remux, write_video

@@ -3,7 +3,7 @@
 import numpy as np
 
 from byre_ingest.clips import Saved, clip_of
-from byre_ingest.closeups import _chunks_in
+from byre_ingest.footage import Footage
 from byre_lab.sim.barn import Barn
 from byre_lab.sim.body import BARREL
 from byre_lab.sim.spec import Spec
@@ -18,7 +18,7 @@ def filmed_mounts(folder):
                 video = barn.record(folder / f"{seed}.mp4")
                 (label,) = (each for each in video.labels if each.action == "mounting")
                 box = tuple(np.divide(label.box_xyxy, barn.size * 2))
-                chunks = list(_chunks_in(video.path, Camera(id="a")))
+                chunks = list(Footage.of(video.path).chunks(Camera(id="a")))
                 yield barn, deed, Saved(deed.start_s, deed.end_s, chunks, box=box)
 
 

@@ -1,48 +1,50 @@
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from byre import parts
-from byre.pipeline import Job, Outcome, analyse
-from byre_lab.sim import Barn, Spec
+from byre.pipeline import Outcome
+from byre.timelines import CameraTimeline
+from byre_ingest.footage import Footage, Piece
 from byre_shared.config import Camera
 from tests.shared.runner.samples import mount
-from tests.simulated_events import alerts
 
-JOB = Job(Path("a"), "b", Camera(id="c"), True)
-HALVES = [
-    Job(JOB.path, "b", JOB.camera, True, to_s=120),
-    Job(JOB.path, "b", JOB.camera, True, None, 80),
-]
+
+def timeline_of(*spans):
+    footage = Footage(tuple(Piece(Path(f"{a}.mp4"), a, b) for a, b in spans))
+    return CameraTimeline("b", Camera(id="c"), footage, False, ZoneInfo("UTC"), "", "")
 
 
 def joined(first, second):
-    outcome = parts.join(HALVES, [Outcome(first, []), Outcome(second, [])])
-    return [(event.start_s, event.end_s) for event in outcome.events]
+    timeline = timeline_of((0, 1200))
+    done = zip(parts.split(timeline, True), [Outcome(first), Outcome(second)], strict=True)
+    return [(e.start_s, e.end_s) for found in parts.join(timeline, done) for e in found.events]
 
 
 @pytest.mark.parametrize(
-    ("early_s", "late_s"), [(99.8, 100.2), (100.2, 99.8), (96.9, 97.1), (102.9, 103.1)]
+    ("early_s", "late_s"), [(599.8, 600.2), (600.2, 599.8), (596.9, 597.1), (602.9, 603.1)]
 )
 def test_a_mount_on_the_seam_is_told_once(early_s, late_s):
     first, second = ([mount(start_s=t_s, end_s=t_s + 4)] for t_s in (early_s, late_s))
     assert len(joined(first, second)) == 1
 
 
+def test_events_stay_in_order_across_a_seam():
+    first, second = [mount(start_s=602.0, end_s=603.0)], [mount(start_s=598.0, end_s=600.0)]
+    assert joined(first, second) == [(598, 600), (602, 603)]
+
+
 def test_a_long_stand_is_covered_once():
-    first = [mount(action="standing", start_s=10.0, end_s=120.0)]
-    second = [mount(action="standing", start_s=80.0, end_s=300.0)]
-    assert joined(first, second) == [(10, 100), (100, 300)]
+    first = [mount(action="standing", start_s=10.0, end_s=620.0)]
+    second = [mount(action="standing", start_s=580.0, end_s=800.0)]
+    assert joined(first, second) == [(10, 600), (600, 800)]
 
 
-def test_a_file_in_parts_has_the_mounts_of_the_whole(tmp_path, monkeypatch):
-    spec = Spec(11, duration_s=90, fps=4, cows=5, infrared=False, script=("mounting",) * 6)
-    job = Job(Barn(spec).record(tmp_path / "a.mp4").path, "b", Camera(id="c"), True)
-    assert parts.split(job, 8) == [job]
-    monkeypatch.setattr(parts, "SHORTEST_S", 22)
-    jobs = parts.split(job, 8)
-    whole, pieced = analyse(job), parts.join(jobs, [analyse(one) for one in jobs])
-    starts = [event.start_s for event in alerts(whole.events)]
-    assert (len(jobs), pieced.skipped) == (4, [])
-    assert len(starts) >= 3
-    assert [event.start_s for event in alerts(pieced.events)] == pytest.approx(starts, abs=0.6)
+def test_only_stretches_with_video_become_parts_and_each_holds_only_its_files():
+    split = parts.split(timeline_of((500, 590), (590, 700), (86_400, 86_460)), True)
+    assert [(part.start_s, part.video_s, len(part.footage.pieces)) for part in split] == [
+        (0, 100, 2),
+        (600, 100, 2),
+        (86_400, 60, 1),
+    ]

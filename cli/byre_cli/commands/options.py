@@ -8,6 +8,25 @@ import typer
 
 from byre_shared.errors import InputError
 
+CameraOption = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="The camera that filmed them. With --config, also BARN/ID."),
+]
+DateOrderOption = Annotated[
+    str | None,
+    typer.Option(metavar="dmy|mdy", help="How to read a date such as 05-01-2027 in a name."),
+]
+FreshOption = Annotated[
+    bool, typer.Option("--fresh", help="Analyse anew what an earlier run has done.")
+]
+StartOption = Annotated[
+    str | None,
+    typer.Option(metavar="TIME", help="When the first file starts: '2027-01-05 14:30:00'."),
+]
+TimezoneOption = Annotated[
+    str | None,
+    typer.Option(metavar="ZONE", help="Of the recorder's clock, such as Europe/Dublin or UTC+1."),
+]
 FpsOption = Annotated[
     float | None, typer.Option(min=0.1, max=240, help="Of a bare stream that states no rate.")
 ]

@@ -38,9 +38,11 @@ def needed_backbone(weights: Path | None) -> Backbone:
 def scene_of(config: Path | None, camera: str | None) -> Scene | None:
     if not (config or camera):
         return None
-    from byre.sources import cameras_for
+    if not config:
+        raise InputError("--camera needs --config, the file that describes it")
+    from byre.timelines.cameras import configured
 
-    return cameras_for([Path()], config, camera)[0][1].scene
+    return configured(config, camera).camera.scene
 
 
 @app.command()

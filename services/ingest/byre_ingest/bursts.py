@@ -13,7 +13,7 @@ import av
 from av import Packet
 from av.container import InputContainer
 
-from byre_ingest.recording import packets
+from byre_ingest.footage import packets
 from byre_ingest.source import Source
 from byre_ingest.timeline import Timed, Timeline, WallClock
 from byre_shared.errors import InputError

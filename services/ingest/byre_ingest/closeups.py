@@ -1,18 +1,16 @@
 """Close-ups from the source picture: out of a camera's buffered video, or out of a file."""
 
+import math
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from redis import Redis
 
 from byre_ingest import buffer
-from byre_ingest.buffer import Chunk, chunk_of
+from byre_ingest.buffer import Chunk
 from byre_ingest.decoding import pictures_of
-from byre_ingest.pictures import Framing
-from byre_ingest.recording import packets
-from byre_ingest.source import Source
-from byre_ingest.timeline import Timed, Timeline
+from byre_ingest.footage import Footage
 from byre_shared.arrays import Array
 from byre_shared.config import Camera
 from byre_shared.messages import CloseUpRequest
@@ -25,8 +23,6 @@ _EARLY_S, _LATE_S = 0.02, 0.5
 _REORDER_S = 1.0
 #: No request reaches further back than this from the one before it.
 _KEEP_S = 30.0
-#: A file is read in chunks of this many packets.
-_CHUNK_PACKETS = 16
 #: This bounds a file that hardly ever has a keyframe.
 _MOST_CHUNKS = 500
 
@@ -56,10 +52,11 @@ def from_buffer(media: Redis, camera: CameraKey, request: CloseUpRequest) -> lis
 
 
 class FromFile:
-    """Reads on through the file as the requests do, and decodes only what they ask for."""
+    """Reads on through the files as the requests do, and decodes only what they ask for."""
 
-    def __init__(self, path: Path, camera: Camera) -> None:
-        self._unread = _chunks_in(path, camera)
+    def __init__(self, video: Path | Footage, camera: Camera, from_s: float = -math.inf) -> None:
+        footage = Footage.of(video, camera.source_fps) if isinstance(video, Path) else video
+        self._unread = footage.chunks(camera, from_s)
         self._recent: deque[Chunk] = deque(maxlen=_MOST_CHUNKS)
 
     def __call__(self, request: CloseUpRequest) -> list[Array]:
@@ -87,18 +84,3 @@ class FromFile:
 def _starts_by(chunk: Chunk, t_s: float) -> bool:
     """Whether decoding from this chunk on gives the pictures from `t_s` on."""
     return chunk.packets[0].is_keyframe and chunk.packets[0].t_s <= t_s
-
-
-def _chunks_in(path: Path, camera: Camera) -> Generator[Chunk]:
-    """Each keyframe starts a chunk."""
-    with Source(str(path), fps=camera.source_fps).open() as container:
-        stream = container.streams.video[0]
-        timeline, framing = Timeline(stream), Framing.of(stream, camera.rotate)
-        burst: list[Timed] = []
-        for item in map(timeline.place, packets(container)):
-            if burst and (item.packet.is_keyframe or len(burst) == _CHUNK_PACKETS):
-                yield chunk_of(burst, stream.codec_context, framing, 0, continues=True)
-                burst = []
-            burst.append(item)
-        if burst:
-            yield chunk_of(burst, stream.codec_context, framing, 0, continues=True)

@@ -19,7 +19,7 @@ from byre_ingest.movement import CAUSES, Movement
 from byre_ingest.pictures import Framing, Picture
 from byre_ingest.source import LoginRefused, Source, source_of
 from byre_ingest.timeline import Timed, Timeline
-from byre_ingest.watchdog import WATCHING, PictureCheck, Verdict, Watchdog
+from byre_ingest.watchdog import CHECK_EVERY_S, WATCHING, PictureCheck, Verdict, Watchdog
 from byre_shared.backoff import Backoff
 from byre_shared.config import Camera
 from byre_shared.errors import InputError
@@ -40,7 +40,6 @@ _FIRST_LOGIN_RETRY_S, _LONGEST_LOGIN_RETRY_S = 360.0, 1800.0
 _OVERLOADED_S = 3.0
 #: From a second to decode a second's burst, mhi is asked to leave more of the CPU to ingest.
 _BEHIND_S = 1.0
-_CHECK_EVERY_S = 3.5
 
 
 class Feed:
@@ -161,7 +160,7 @@ class Feed:
                 send([Gap(m.t_s) for m in messages[-1:]] if timeline.too_slow else messages)
                 keyframe = gate.sampler.keyframe
                 if began_s >= check_at_s and keyframe and keyframe is not self.still:
-                    self.still, check_at_s = keyframe, began_s + _CHECK_EVERY_S
+                    self.still, check_at_s = keyframe, began_s + CHECK_EVERY_S
                     verdict = check.verdict(self.still.analysed(camera.scene))
                 seen = _blindness(timeline, bool(messages) or gate.resting) or verdict
                 if seen == WATCHING:

@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import suppress
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import av
-from av import Packet
 from av.container import InputContainer
+from msgspec import Struct
 
-from byre_ingest.gate import Gate
-from byre_ingest.movement import CAUSES, Movement
+from byre_ingest.footage import Footage, packets
+from byre_ingest.playback import Playback
 from byre_ingest.source import Source
 from byre_ingest.timeline import MAX_STEP_S, Timeline
 from byre_shared.arrays import Size
@@ -22,22 +21,20 @@ from byre_shared.messages import Frame, Gap
 from byre_shared.vision.view import View, view_of
 
 _PACKETS_PROBED = 30
-_MOST_READ_ERRORS = 100
-_MOST_NOTES = 10
+_SEEKABLE = ("mov", "matroska", "mpegts")
+#: An earlier date in a container is that of a clock which was never set.
+_EARLIEST_YEAR = 2001
 
 
-def packets(container: InputContainer) -> Iterator[Packet[Any]]:
-    """A file's video packets. The first after a stretch that can't be read is marked corrupt."""
-    broken = False
-    for _ in range(_MOST_READ_ERRORS):
-        with suppress(av.FFmpegError):
-            for packet in container.demux(container.streams.video[0]):
-                if packet.size:
-                    packet.is_corrupt |= broken and not packet.is_keyframe
-                    broken = False
-                    yield packet
-            return
-        broken = True
+class Survey(Struct, frozen=True):
+    """What reading a whole file shows, without decoding it."""
+
+    duration_s: float
+    source_size: Size
+    seekable: bool
+    #: The Unix time at which its container says that it was made.
+    created_s: float | None
+    notes: list[str]
 
 
 def decoding_all(camera: Camera) -> Camera:
@@ -50,7 +47,7 @@ class Recording:
 
     def __init__(self, path: Path, fps: float | None = None) -> None:
         """`fps` is for a bare stream that states no rate."""
-        self.path = path
+        self.path, self.footage = path, Footage.of(path, fps)
         self._source = Source(str(path), fps=fps)
         #: What the latest `frames` left out, in plain sentences.
         self.skipped: list[str] = []
@@ -76,55 +73,51 @@ class Recording:
         return view_of(camera.scene, (height, width) if camera.rotate % 180 else (width, height))
 
     def frames(
-        self, camera: Camera, from_s: float = 0, to_s: float = math.inf
+        self, camera: Camera, from_s: float = -math.inf, to_s: float = math.inf
     ) -> Iterator[Frame | Gap]:
-        """Sampled frames of the camera at rest, with a `Gap` at each break and at the end.
+        """As `Playback.frames`."""
+        playback = Playback(self.footage, camera)
+        yield from playback.frames(from_s, to_s)
+        self.skipped = [note.sentence for note in playback.notes]
+        self.skipped += self._cut_off(playback.end_s) if to_s == math.inf else []
 
-        Times are those of the whole file, so what is before `from_s` is read, though not decoded.
-        """
-        self.skipped, movement = [], Movement()
-        for message in self._decoded(camera, from_s, to_s):
-            yield from movement.filter([message])
-            for start_s, end_s, cause in movement.ended_spells():
-                self._note(f"Not watched from {start_s:.1f} s to {end_s:.1f} s: {CAUSES[cause]}.")
-
-    def _decoded(self, camera: Camera, from_s: float, to_s: float) -> Iterator[Frame | Gap]:
+    def survey(self) -> Survey:
         with self._source.open() as container:
-            stream = container.streams.video[0]
-            timeline = Timeline(stream)
-            gate = Gate(stream, timeline, camera)
-            sampler = gate.sampler
+            timeline = Timeline(container.streams.video[0])
             for packet in packets(container):
-                before_s, damaged_s = timeline.end_s, sampler.damaged_since_s
-                item = timeline.place(packet)
-                if timeline.end_s < from_s:
-                    continue
-                if item.t_s > to_s:
-                    break
-                if item.jumped:
-                    self._note(f"Its timestamps jump at {before_s:.1f} s; motion starts afresh.")
-                frames = gate.feed(item)
-                if damaged_s is not None and sampler.damaged_since_s is None:
-                    self._note_damage(damaged_s, frames[-1].t_s if frames else item.t_s)
-                yield from frames
-            yield from gate.finish()
-        if sampler.damaged_since_s is not None:
-            self._note_damage(sampler.damaged_since_s, timeline.end_s)
-        if sampler.faults:
-            self.skipped.append("Some of its video is damaged, which may hide a mount.")
-        if self.duration_s and timeline.end_s < min(self.duration_s - MAX_STEP_S, to_s):
-            self.skipped.append(
-                f"The recording is cut off at {timeline.end_s:.1f} s of {self.duration_s:.1f} s."
+                timeline.place(packet)
+            return Survey(
+                duration_s=timeline.end_s + timeline.period_s,
+                source_size=self.source_size,
+                seekable=timeline.is_sound and _can_seek(container),
+                created_s=_created_s(container),
+                notes=self._cut_off(timeline.end_s),
             )
 
-    def _note_damage(self, start_s: float, end_s: float) -> None:
-        self._note(f"Skipped damaged video from {start_s:.1f} s to {end_s:.1f} s.")
+    def _cut_off(self, end_s: float) -> list[str]:
+        if self.duration_s and end_s < self.duration_s - MAX_STEP_S:
+            return [f"The recording is cut off at {end_s:.1f} s of {self.duration_s:.1f} s."]
+        return []
 
-    def _note(self, sentence: str) -> None:
-        if len(self.skipped) < _MOST_NOTES:
-            self.skipped.append(sentence)
-        elif len(self.skipped) == _MOST_NOTES:
-            self.skipped.append("There are more such places.")
+
+def _can_seek(container: InputContainer) -> bool:
+    """Some formats, and files without their index, land on the wrong picture or on none."""
+    stream = container.streams.video[0]
+    if container.format.name.partition(",")[0] not in _SEEKABLE or stream.start_time is None:
+        return False
+    try:
+        container.seek(stream.start_time, stream=stream)
+    except av.FFmpegError:
+        return False
+    return True
+
+
+def _created_s(container: InputContainer) -> float | None:
+    try:
+        created = datetime.fromisoformat(container.metadata.get("creation_time", ""))
+    except ValueError:
+        return None
+    return created.timestamp() if created.tzinfo and created.year >= _EARLIEST_YEAR else None
 
 
 def _duration_s(container: InputContainer) -> float | None:

@@ -173,8 +173,9 @@ class Sampler:
 
     def _note_fault(self, t_s: float) -> None:
         self._damaged, self.faults = True, self.faults + 1
-        if self.damaged_since_s is None and t_s - (self._taken_s or 0) > MAX_STEP_S:
-            self.damaged_since_s = self._taken_s or 0.0
+        sound_s = (self._began_s or 0.0) if self._taken_s is None else self._taken_s
+        if self.damaged_since_s is None and t_s - sound_s > MAX_STEP_S:
+            self.damaged_since_s = sound_s
 
     def _pictures(self, packet: Packet[Any] | None) -> list[Picture]:
         frames = self._decoder.decode(packet)

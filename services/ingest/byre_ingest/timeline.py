@@ -19,7 +19,7 @@ _STEPS_KEPT = 30
 
 class Timed(NamedTuple):
     packet: Packet[Any]
-    #: When its picture is shown, in seconds from the stream's first.
+    #: When its picture is shown, in seconds from the stream's first, or on its camera's timeline.
     t_s: float
     #: Whether the timestamps jumped just before it.
     jumped: bool
@@ -27,13 +27,25 @@ class Timed(NamedTuple):
 
 class Timeline:
     def __init__(self, stream: VideoStream) -> None:
+        self._steps_s: deque[float] = deque(maxlen=_STEPS_KEPT)
+        self.go_on_in(stream, 0.0)
+
+    def go_on_in(self, stream: VideoStream, start_s: float) -> None:
+        """The packets from now on are those of this file, whose first picture is at `start_s`."""
+        self._start_s = start_s
         self._tick_s = float(stream.time_base)
         self._shift_s = None if stream.start_time is None else -stream.start_time * self._tick_s
         self._usual_step_s = 1 / float(stream.guessed_rate or 25)
         self._last_s: float | None = None
-        self._steps_s: deque[float] = deque(maxlen=_STEPS_KEPT)
+        self._begun = False
         #: The time of the latest picture so far.
-        self.end_s = 0.0
+        self.end_s = start_s
+        #: Whether each picture so far has had a timestamp, and none had to be mended.
+        self.is_sound = True
+
+    def leap(self) -> None:
+        """The next packet comes from further on in the file."""
+        self._last_s = None
 
     @property
     def period_s(self) -> float:
@@ -61,15 +73,18 @@ class Timeline:
         else:
             now_s = self._last_s + ((packet.duration or 0) * self._tick_s or self._usual_step_s)
         shown_s = now_s if shown is None else shown * self._tick_s
-        if self._shift_s is None or (self._last_s is None and abs(shown_s + self._shift_s) > 60):
-            self._shift_s = -shown_s
+        if self._shift_s is None or (not self._begun and abs(shown_s + self._shift_s) > 60):
+            self._shift_s, self.is_sound = -shown_s, False
         step_s = 0.0 if self._last_s is None else now_s - self._last_s
         if not -_MAX_REORDER_S <= step_s <= _MAX_PAUSE_S:
-            self._shift_s = self.end_s + self.period_s - shown_s
+            self._shift_s = self.end_s - self._start_s + self.period_s - shown_s
+            self.is_sound = False
         elif step_s >= 0 and self._last_s is not None:
             self._steps_s.append(step_s)
-        self._last_s = now_s
-        t_s = shown_s + self._shift_s
+        self._last_s, self._begun = now_s, True
+        self.is_sound &= shown is not None
+        # Rounded, so that a picture's time is the very same wherever the files were cut.
+        t_s = round(self._start_s + (shown_s + self._shift_s), 6)
         self.end_s = max(self.end_s, t_s)
         return Timed(packet, t_s, not -_MAX_REORDER_S <= step_s <= MAX_STEP_S)
 

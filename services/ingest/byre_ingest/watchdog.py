@@ -15,13 +15,15 @@ from byre_shared.streams import HEARTBEAT_S, CameraKey
 _log = logging.getLogger(__name__)
 
 #: Trouble that is over sooner is a blip, of which nobody is told.
-_PATIENCE_S: dict[CameraState, float] = {
+PATIENCE_S: dict[CameraState, float] = {
     "offline": 15,
     "stalled": 15,
     "blind": 30,
     "frozen": 60,
     "moving": 30,
 }
+#: How often a keyframe is checked.
+CHECK_EVERY_S = 3.5
 #: A picture has detail if this share of it has edges; barns have over 0.3, a clock alone less.
 _LEAST_EDGES = 0.06
 _EDGE = 10
@@ -125,7 +127,7 @@ class Watchdog:
         """Whether a frame of this time is known not to show the pen."""
         with self._lock:
             state = self._seen[0] if self._seen else None
-            return state in ("blind", "frozen") and t_s - self._spell_s >= _PATIENCE_S[state]
+            return state in ("blind", "frozen") and t_s - self._spell_s >= PATIENCE_S[state]
 
     def status(self, now_s: float) -> CameraStatus | None:
         """What is due to be sent, if anything. Call it often, and `told` once that is sent."""
@@ -136,7 +138,7 @@ class Watchdog:
             if self._seen is None or self._seen == WATCHING:
                 return None
             (state, detail), told = self._seen, self._told
-            if now_s - self._spell_s < _PATIENCE_S[state] and not told:
+            if now_s - self._spell_s < PATIENCE_S[state] and not told:
                 return None
             if told and told.state == state and 0 <= now_s - told.t_s < HEARTBEAT_S:
                 return None
