@@ -10,8 +10,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from byre_ingest.bursts import bursts
+from byre_ingest.footage import packets
 from byre_ingest.pictures import Picture
-from byre_ingest.recording import Recording, packets
+from byre_ingest.recording import Recording
 from byre_ingest.sampler import Sampler
 from byre_ingest.source import Source
 from byre_ingest.timeline import Timeline
