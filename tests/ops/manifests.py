@@ -60,6 +60,7 @@ def named(objects, *kinds):
 def pods(objects):
     """Each workload's pod template, by the workload's name."""
     workloads = named(objects, "Deployment", "StatefulSet", "Job")
+    workloads |= {n: each["spec"]["jobTemplate"] for n, each in named(objects, "CronJob").items()}
     return {name: workload["spec"]["template"] for name, workload in workloads.items()}
 
 

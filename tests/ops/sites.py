@@ -66,7 +66,9 @@ def start_sites(machine, fleet, demo, cameras, webhook):
     hub.config_maps["config"]["byre.yaml"] = _CONFIG.replace("CAMERAS", json.dumps(listed))
     demo.start("demo-video")
     fleet.wait_ready("postgres")
-    hub.start(*hub.pods)  # all at once, as after `kubectl apply`
+    hub.start(
+        *(name for name in hub.pods if name != "backup")
+    )  # all at once, as after `kubectl apply`
     hub.running["migrate"].finish()
 
     def token(*words):

@@ -2,12 +2,13 @@
 
 import copy
 import re
+import shutil
 from importlib.metadata import version
 
 import pytest
 
 from tests.ops.apiserver import apiserver, apply
-from tests.ops.manifests import OVERLAYS, build, containers, named, pods, selects
+from tests.ops.manifests import K8S, OVERLAYS, build, containers, named, output, pods, selects
 from tests.servers import wait_for
 
 each_overlay = pytest.mark.parametrize("overlay", OVERLAYS)
@@ -80,7 +81,7 @@ def test_every_container_is_bounded_probed_and_holds_no_secret(overlay):
     assert not named(objects, "Secret")
     for name, pod in pods(objects).items():
         assert pod["spec"]["automountServiceAccountToken"] is False
-        if name != "migrate":
+        if name not in ("migrate", "backup"):
             assert {"livenessProbe", "readinessProbe"} <= pod["spec"]["containers"][0].keys()
         for container in containers(pod):
             assert container["securityContext"]["readOnlyRootFilesystem"]
@@ -151,9 +152,22 @@ def test_a_pod_reaches_the_redis_servers_that_it_names_and_no_other(overlay):
 
 
 @pytest.mark.parametrize("port", [5432, 6543, 25060])
-def test_the_migration_reaches_a_hosted_database_on_any_port(port):
+def test_the_jobs_reach_a_hosted_database_on_any_port(port):
     anywhere = "in-cluster", "relay"
-    assert allowed("egress", ("hub", "migrate"), anywhere, port)
+    for job in ("migrate", "backup"):
+        assert allowed("egress", ("hub", job), anywhere, port)
+
+
+def test_one_barn_is_upgraded_alone(tmp_path):
+    def tags(overlay):
+        text = output("kustomize", "build", tmp_path / "k8s" / overlay)
+        return set(re.findall(r"image: \S*byre\b(\S*)", text))
+
+    shutil.copytree(K8S, tmp_path / "k8s")
+    own = tmp_path / "k8s/barns/remote/kustomization.yaml"
+    own.write_text(own.read_text().replace(version("byre"), "9.9.9"))
+    assert tags("barns/remote") == {":9.9.9"}
+    assert tags("barns/in-cluster") == tags("hub") == {f":{version('byre')}"}
 
 
 def test_a_barn_reaches_the_hub_through_its_relay_and_nothing_of_another_site():

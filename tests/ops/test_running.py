@@ -87,6 +87,9 @@ def test_a_remote_barn_alerts_through_the_hub_and_fills_every_dashboard(machine,
         hub, barn, prometheus = start_sites(machine, fleet, demo, ["north"], receiver.url)
         add_time_budget(barn.running["relay"], "hill", "north")
         check_alert(receiver, "hill")
+        hub.start("backup")
+        hub.running["backup"].finish()
+        assert re.search(r"Backed up. Events: [1-9]", hub.running["backup"].output)
 
         everything = {
             *((hub.namespace, name) for name in AT_THE_HUB),

@@ -2,6 +2,8 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: byre-home-farm
+images:
+  - {name: byre, newName: registry.example/byre, newTag: 0.1.0}
 resources: [../../barn]
 # With the Prometheus operator:
 # components: [../../components/monitors]

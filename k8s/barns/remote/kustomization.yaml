@@ -2,5 +2,7 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: byre-hill-farm
+images:
+  - {name: byre, newName: registry.example/byre, newTag: 0.1.0}
 resources: [../../barn]
 components: [../../components/remote]

@@ -17,7 +17,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/name, operator: In, values: [notify, deliver, migrate]}
+      - {key: app.kubernetes.io/name, operator: In, values: [notify, deliver, migrate, backup]}
   policyTypes: [Egress]
   egress:
     # Add a `to` once you know where your PostgreSQL is.
@@ -30,7 +30,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/name, operator: In, values: [notify, deliver, migrate]}
+      - {key: app.kubernetes.io/name, operator: In, values: [notify, deliver, migrate, backup]}
   policyTypes: [Egress]
   egress:
     # The internet, where a hosted database may also be, on any port. A receiver on a private

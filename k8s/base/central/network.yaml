@@ -5,7 +5,7 @@ metadata:
 spec:
   podSelector:
     matchExpressions:
-      - {key: app.kubernetes.io/name, operator: In, values: [ingest, classify, clip, notify, deliver, train]}
+      - {key: app.kubernetes.io/name, operator: In, values: [ingest, classify, clip, notify, deliver, train, backup]}
   policyTypes: [Egress]
   egress:
     # Add a `to` once you know where your S3 is. The last two are MinIO's and SeaweedFS's.

@@ -1,8 +1,7 @@
-# What all pods have in common, and the images that they run.
+# What all pods have in common. Each site names its own image of Byre, so it is upgraded alone.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 images:
-  - {name: byre, newName: registry.example/byre, newTag: 0.1.0}
   - {name: redis, newTag: 8.8-alpine}
 patches:
   - target: {kind: Deployment|StatefulSet|Job}
