@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from msgspec.structs import asdict
 
@@ -26,6 +26,10 @@ class Event(messages.Event, frozen=True, kw_only=True):
     file: Path
     #: With the offset from UTC that the barn had then. None if the recording's time is not known.
     started_at: datetime | None = None
+
+    @classmethod
+    def in_file(cls, file: Path, event: messages.Event, started_at: datetime | None = None) -> Self:
+        return cls(file=file, started_at=started_at, **asdict(event))
 
     def as_dict(self) -> dict[str, Any]:
         """The public fields, ready for JSON or a data frame."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from zoneinfo import ZoneInfo
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from byre.events import Event
 from byre_ingest.footage import Footage
@@ -38,8 +38,8 @@ class CameraTimeline:
         start_s, end_s = (
             round(max(t_s - piece.start_s, 0.0), 3) for t_s in (event.start_s, event.end_s)
         )
-        fields = asdict(event) | {"start_s": start_s, "end_s": end_s}
-        return Event(file=piece.path, started_at=self.clock(event.start_s), **fields)
+        in_file = replace(event, start_s=start_s, end_s=end_s)
+        return Event.in_file(piece.path, in_file, self.clock(event.start_s))
 
     def describe(self) -> str:
         count = len(self.footage.pieces)
