@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from byre_notify.cameras.coverage import _tiled
+from byre_notify.cameras.coverage import tiled
 from byre_shared.messages import TimeBudget
 from tests.notify.sample_site import DAY, HOUR, NOON, at
 
@@ -24,7 +24,7 @@ def state(farm):
 @given(st.lists(st.tuples(st.integers(-5, 25), st.integers(-5, 25), st.sampled_from("abc"))))
 def test_any_layers_tile_the_period_with_the_last_on_top(layers):
     layers = [(0, 20, "offline"), *layers]
-    tiles = _tiled(layers, 0, 20)
+    tiles = tiled(layers, 0, 20)
     assert all(a[1] == b[0] and a[2] != b[2] for a, b in pairwise(tiles))
     on_top = [[state for a, b, state in layers if a <= t_s < b][-1] for t_s in range(20)]
     assert [state for a, b, state in tiles for _ in range(a, b)] == on_top

@@ -56,20 +56,20 @@ def text(context: Context, target: str, barn: str) -> str:
 def _lists(context: Context, barn: str) -> Iterator[tuple[str, Kind, list[tuple[str, str]]]]:
     """Each list's heading and kind of alert, and the pen and line of each cow in it."""
     to_breed, held = [], []
-    for heat in todo.in_heat(context, [barn]):
+    for heat in todo.in_heat(context, [barn], to_tell=True):
         if hold := breeding.hold(context, heat):
             held += [(heat.pen, hold.reason)] if hold.kind != "inseminated" else []
         elif breeding.window_s(context, heat)[1] > context.now_s:
             to_breed.append((heat.pen, _breeding_line(context, heat)))
     yield "To inseminate:", "heat", to_breed
     yield "In heat, but to be left:", "heat", held
-    due_back = todo.due_back(context, [barn])
+    due_back = todo.due_back(context, [barn], to_tell=True)
     yield "Due back in heat:", "return", [(h.pen, _return_line(context, h)) for h in due_back]
     for heading, due, line in (
-        ("Due a pregnancy check:", todo.checks, _check_line),
-        ("No heat seen since calving:", todo.no_heat, _calving_line),
+        ("Due a pregnancy check:", todo.checks(context, [barn], to_tell=True), _check_line),
+        ("No heat seen since calving:", todo.no_heat(context, [barn]), _calving_line),
     ):
-        items = [(cows.pen_of(context, cow), line(context, cow)) for cow in due(context, [barn])]
+        items = [(cows.pen_of(context, cow), line(context, cow)) for cow in due]
         yield heading, "breeding", items
 
 

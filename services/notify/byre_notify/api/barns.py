@@ -10,7 +10,7 @@ from sqlalchemy import select
 from byre_notify.api.callers import Caller, Viewer, not_found
 from byre_notify.api.shapes import Body, Page
 from byre_notify.cameras import coverage
-from byre_notify.herd import budgets, hints, todo
+from byre_notify.herd import budgets, footage, hints, todo
 from byre_notify.storage import search
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import (
@@ -80,6 +80,15 @@ class Coverage(Resource):
     stretches: list[Stretch]
 
 
+class Footage(Period):
+    """What has been imported from one camera's recordings of one pen."""
+
+    barn: str = Field(examples=["home"])
+    pen: str = Field(examples=["heifers"])
+    camera: str = Field(examples=["north"])
+    watched_s: float = Field(examples=[590400])
+
+
 class PeriodQuery(Body):
     since: Moment | None = None
     """By default, a day before `until`."""
@@ -117,7 +126,7 @@ def _barn(context: Context, barn: str) -> Barn:
         id=barn,
         name=context.barn_name(barn),
         timezone=context.zone(barn).key,
-        pens=context.pens(barn),
+        pens=sorted({*context.pens(barn), *footage.pens(context, barn)}),
         pen_names=context.names(barn).pens,
         camera_names=context.names(barn).cameras,
     )
@@ -183,6 +192,19 @@ def get_coverage(
     stretches = [{"start": utc(start), "end": utc(end), "state": s} for start, end, s in found]
     share = coverage.watched_s(found) / (end_s - start_s)
     return Coverage.model_validate({"watched_share": round(share, 4), "stretches": stretches})
+
+
+@router.get("/footage")
+def list_footage(caller: Viewer, barn: Id | None = None) -> Page[Footage]:
+    """What `byre import` has brought in, also of cameras that are not in the config."""
+    with caller.read() as context:
+        found = footage.totals(context, caller.barns(context, barn))
+    return Page(
+        items=[
+            Footage(start=utc(each.start_s), end=utc(each.end_s), **each._asdict())
+            for each in found
+        ]
+    )
 
 
 @router.get("/budgets")

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from byre_notify.storage.context import Context, pens_of
 from byre_notify.storage.database import listed
-from byre_notify.storage.tables import SILENT_S, SpanRow
+from byre_notify.storage.tables import SILENT_S, FootageRow, SpanRow
 from byre_notify.units import HOUR_S
 from byre_shared.clock import EARLIEST_S
 
@@ -39,7 +39,7 @@ def timeline(
     known = [(from_s, to_s, state) for from_s, to_s, state in spans]
     near = [(a - _NEAR_S, b + _NEAR_S, state) for a, b, state in known if state != "watching"]
     layers = [(start_s, end_s, "offline"), *near, *_ongoing(known, context.now_s), *known]
-    return _tiled(layers, start_s, end_s)
+    return tiled(layers, start_s, end_s)
 
 
 def _ongoing(spans: Iterable[Stretch], now_s: float) -> list[Stretch]:
@@ -48,7 +48,7 @@ def _ongoing(spans: Iterable[Stretch], now_s: float) -> list[Stretch]:
     return [(to_s, now_s, state) for to_s, state in sorted(recent)[-1:]]
 
 
-def _tiled(layers: Sequence[Stretch], start_s: float, end_s: float) -> list[Stretch]:
+def tiled(layers: Sequence[Stretch], start_s: float, end_s: float) -> list[Stretch]:
     """At each moment, the state of the last of `layers` that covers it. The first covers all."""
     edges = {t_s for layer in layers for t_s in layer[:2] if start_s <= t_s <= end_s}
     to_begin = deque(sorted(range(len(layers)), key=lambda n: layers[n][0]))
@@ -110,5 +110,16 @@ def blind_before(context: Context, barn: str, pen: str, t_s: float) -> bool:
         for camera in context.cameras(barn)
         if pen in pens_of(camera)
         for stretch in timeline(context, barn, camera.id, t_s - LOOKBACK_S, t_s)
+    ]
+    return LOOKBACK_S - watched_s(stretches) > _UNWATCHED_S
+
+
+def unrecorded_before(context: Context, barn: str, pen: str, t_s: float) -> bool:
+    """As `blind_before`, for a heat that was imported."""
+    from_s, row = t_s - LOOKBACK_S, FootageRow
+    found = select(row).filter_by(barn=barn, pen=pen).where(row.start_s < t_s, row.end_s > from_s)
+    stretches = [
+        (max(each.start_s, from_s), min(each.end_s, t_s), "watching")
+        for each in context.session.scalars(found)
     ]
     return LOOKBACK_S - watched_s(stretches) > _UNWATCHED_S

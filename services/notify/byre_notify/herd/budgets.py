@@ -71,7 +71,7 @@ class Unusual(Resource):
     usual: float
 
 
-def record(context: Context, budgets: Sequence[TimeBudget]) -> None:
+def record(context: Context, budgets: Sequence[TimeBudget], *, imported: bool = False) -> None:
     budgets = _of_true_pictures(context, budgets)
     keys = [(b.barn, b.pen, int(b.start_s // HOUR_S) * HOUR_S, b.camera) for b in budgets]
     preload(context.session, BudgetRow, keys)
@@ -82,6 +82,7 @@ def record(context: Context, budgets: Sequence[TimeBudget]) -> None:
             row.barn, row.pen, row.hour_s, row.camera = key
             context.session.add(row)
         if _book(row, budget):
+            row.imported_s = context.now_s if imported else row.imported_s
             for name in _SUMS:
                 setattr(row, name, getattr(row, name) + getattr(budget, name))
 
@@ -161,7 +162,8 @@ def check_norms(context: Context, barn: str) -> None:
     ends_s = [int((end - timedelta(days=days)).timestamp()) for days in range(_NORM_DAYS + 1)]
     windows = [range(end_s - _WINDOW_H * HOUR_S, end_s, HOUR_S) for end_s in ends_s]
     wanted = BudgetRow.hour_s.in_([hour_s for window in windows for hour_s in window])
-    rows = context.session.scalars(select(BudgetRow).filter_by(barn=barn).where(wanted))
+    live = select(BudgetRow).filter_by(barn=barn, imported_s=None)
+    rows = context.session.scalars(live.where(wanted))
     for (_, pen), best in best_views(rows).items():
         today, *before = (total(w.start, [best[h] for h in w if h in best]) for w in windows)
         period = Period(start=today.start, end=utc(ends_s[0]))

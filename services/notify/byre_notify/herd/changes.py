@@ -132,8 +132,10 @@ class Change:
 
     def _after_verdict(self, event: EventRow, before: Mapping[str, Any]) -> None:
         if (before["verdict"], before["actual_action"]) != (event.verdict, event.actual_action):
-            camera = health.row_for(self.context, event.barn, event.camera)
-            camera.refit_s = self.context.now_s + _REFIT_PAUSE_S
+            # A camera that is known only from recordings has no state to keep, and no model.
+            if event.imported_s is None or self.context.camera(event.barn, event.camera):
+                camera = health.row_for(self.context, event.barn, event.camera)
+                camera.refit_s = self.context.now_s + _REFIT_PAUSE_S
             if before["heat_id"]:
                 events.publish(self.context, event, "event.reviewed")
 

@@ -13,6 +13,7 @@ from sqlalchemy.orm import aliased
 from byre_notify.herd import heats
 from byre_notify.storage.context import Context
 from byre_notify.storage.tables import ClipRow, EventRow, HeatRow
+from byre_notify.units import HOUR_S
 from byre_shared.vision.coats.coat import Coat
 from byre_shared.vision.coats.likeness import CLEARLY_DIFFERENT, CLEARLY_SAME, log_odds
 
@@ -72,15 +73,27 @@ def check_heat(context: Context, event: EventRow) -> None:
         heats.set_apart(context, event, into=other)
 
 
+def _is_open_to(context: Context, event: EventRow) -> ColumnElement[bool]:
+    if event.imported_s is None:
+        return ~HeatRow.imported & (HeatRow.closes_s >= event.start_s)
+    # An imported heat has mostly closed by the time of its import, and `closes_s` is then gone.
+    rules, t_s = context.alerts.heats, event.start_s
+    return and_(
+        HeatRow.imported,
+        HeatRow.state.in_(["suspected", "in_heat"]),
+        HeatRow.first_s.between(t_s - rules.longest_h * HOUR_S, t_s),
+        HeatRow.last_s >= t_s - rules.quiet_h * HOUR_S,
+    )
+
+
 def _likeness_by_heat(context: Context, event: EventRow, coat: Coat) -> dict[HeatRow, float]:
     """To the most alike of the other mounts, in each of the pen's heats that is open or its own."""
-    is_open = HeatRow.closes_s >= event.start_s
     mounts = (
         select(HeatRow, EventRow, ClipRow.coat)
         .join(EventRow, EventRow.heat_id == HeatRow.id)
         .join(ClipRow, _ITS_CLIP)
         .where(HeatRow.barn == event.barn, HeatRow.pen == event.pen)
-        .where(is_open | (HeatRow.id == event.heat_id))
+        .where(_is_open_to(context, event) | (HeatRow.id == event.heat_id))
     )
     itself = heats.events_of_mount(context, event)
     coats: dict[HeatRow, list[Coat]] = defaultdict(list)

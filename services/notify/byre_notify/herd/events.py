@@ -14,6 +14,7 @@ from byre_notify.storage.database import listed
 from byre_notify.storage.outbox import About
 from byre_notify.storage.resources import show_events
 from byre_notify.storage.tables import ClipRow, EventRow
+from byre_shared.config.alerts import Kind
 from byre_shared.messages import ClipResult, Event
 from byre_shared.same_event import same_event
 from byre_shared.vision.coats.coat import Coat
@@ -50,7 +51,16 @@ def _is_replay(event: Event, row: EventRow) -> bool:
     return event.action == "mounting" or stored_s > (event.end_s - event.start_s) / 2
 
 
-def record(context: Context, events: Sequence[Event]) -> list[Event]:
+def _outranks(event: Event, row: EventRow, *, imported: bool) -> bool:
+    """Neither a doubtful first look nor an import may hide the sure live report that follows it."""
+    if event.near_miss or row.verdict in ("right", "wrong"):
+        return False
+    if imported:
+        return row.near_miss and row.imported_s is not None
+    return row.near_miss or row.imported_s is not None
+
+
+def record(context: Context, events: Sequence[Event], *, imported: bool = False) -> list[Event]:
     """Returns those that were not known already. Routine events cost no query of their own."""
     by_id: dict[tuple[str, str], EventRow] = {}
     by_camera: dict[tuple[str, str], list[EventRow]] = defaultdict(list)
@@ -68,15 +78,19 @@ def record(context: Context, events: Sequence[Event]) -> list[Event]:
         if row is None:
             row = EventRow(**{name: getattr(event, name) for name in _STORED}, pinned=False)
             row.verdict = "unreviewed" if event.action == "mounting" else None
+            row.imported_s = context.now_s if imported else None
             context.session.add(row)
             note(row)
-            health.row_for(context, event.barn, event.camera)
-        elif row.near_miss and not event.near_miss and row.verdict == "unreviewed":
-            # A doubtful first look must not hide the sure one that followed it.
+        elif _outranks(event, row, imported=imported):
             row.near_miss, row.confidence, row.stood = False, event.confidence, event.stood
             row.known_false_alarm = False
+            if not imported and row.imported_s is not None:
+                heats.take_out(context, row)
+                row.imported_s = None
         else:
             continue
+        if not imported:
+            health.row_for(context, event.barn, event.camera)
         new_events.append(event)
         if not row.near_miss:
             _share_verdict_of_wrong(context, row)
@@ -93,6 +107,7 @@ def _share_verdict_of_wrong(context: Context, row: EventRow) -> None:
     meanwhile = meanwhile.where(
         EventRow.start_s.between(row.start_s - _LONGEST_EVENT_S, row.end_s + CAMERA_SKEW_S),
         EventRow.end_s >= row.start_s - CAMERA_SKEW_S,
+        EventRow.imported_s.is_(None) == (row.imported_s is None),
     )
     for other in context.session.scalars(meanwhile).all():
         if other.verdict == "wrong" and other.heat_id and other.camera != row.camera:
@@ -104,7 +119,8 @@ def announce(context: Context, row: EventRow) -> None:
     """Gives a mount its heat, and tells of it."""
     alerts = row.action in context.alerts.actions
     if row.is_mount:
-        pen = heats.Regrouping(context, row.barn, row.pen, row.start_s)
+        imported = row.imported_s is not None
+        pen = heats.Regrouping(context, row.barn, row.pen, row.start_s, imported=imported)
         is_new = pen.add(row)
         publish(context, row, "event.created")
         opened = pen.finish()
@@ -116,13 +132,17 @@ def announce(context: Context, row: EventRow) -> None:
         publish(context, row, "event.created")
         what, pen = row.action.replace("_", " ").capitalize(), context.pen_name(row.barn, row.pen)
         line = f"{what} in {pen}, {context.clock(row.barn, row.start_s)}."
-        outbox.tell(context, About("action", row.barn, [row.pen]), line, urgent=False)
+        outbox.tell(context, _about(row), line, urgent=False)
+
+
+def _about(row: EventRow) -> About:
+    kind: Kind = "heat" if row.action == "mounting" else "action"
+    return About(kind, row.barn, [row.pen], silent=row.imported_s is not None)
 
 
 def publish(context: Context, row: EventRow, kind: str) -> None:
     if row.action in context.alerts.actions:
-        about = About("heat" if row.action == "mounting" else "action", row.barn, [row.pen])
-        outbox.publish(context, about, kind, show_events(context, [row])[0])
+        outbox.publish(context, _about(row), kind, show_events(context, [row])[0])
 
 
 def record_clip(context: Context, result: ClipResult) -> None:

@@ -15,6 +15,7 @@ from byre_notify.storage.outbox import About
 from byre_notify.storage.resources import Heat, show_heat
 from byre_notify.storage.tables import EventRow, HeatRow
 from byre_notify.units import HOUR_S
+from byre_shared.config.alerts import Kind
 
 
 def events_of(context: Context, *heat_ids: str) -> Sequence[EventRow]:
@@ -33,7 +34,7 @@ def new(context: Context, barn: str, pen: str, t_s: float, heat_id: str | None =
     heat = HeatRow(id=heat_id or new_id("heat"), barn=barn, pen=pen, state="suspected", version=1)
     heat.first_s = heat.last_s = heat.onset_s = t_s
     heat.mounts = heat.standing_mounts = 0
-    heat.uncertain = heat.reminded = heat.warned = False
+    heat.uncertain = heat.reminded = heat.warned = heat.imported = False
     heat.created_s = heat.updated_s = context.now_s
     context.session.add(heat)
     return heat
@@ -52,13 +53,19 @@ def pin_around(context: Context, barn: str, pen: str, from_s: float, to_s: float
 
 
 class Regrouping:
-    """Made before a pen's mounts change at `from_s`, and finished after. It moves no pinned one."""
+    """Made before a pen's mounts change at `from_s`, and finished after. It moves no pinned one.
 
-    def __init__(self, context: Context, barn: str, pen: str, from_s: float) -> None:
+    It takes in either the live heats or the imported ones.
+    """
+
+    def __init__(
+        self, context: Context, barn: str, pen: str, from_s: float, *, imported: bool = False
+    ) -> None:
         self._context, self._barn, self._pen = context, barn, pen
         # Grouping looks only backwards, so heats that had closed by then cannot change.
         reach_s = from_s - context.alerts.heats.quiet_h * HOUR_S - 60
-        found = select(HeatRow).filter_by(barn=barn, pen=pen).where(HeatRow.last_s >= reach_s)
+        found = select(HeatRow).filter_by(barn=barn, pen=pen, imported=imported)
+        found = found.where(HeatRow.last_s >= reach_s)
         self._heats = {heat.id: heat for heat in context.session.scalars(found)}
         self._before = {heat.id: show_heat(context, heat) for heat in self._heats.values()}
         self._events = list(events_of(context, *self._heats))
@@ -137,6 +144,8 @@ def _sum_up(context: Context, heat: HeatRow, events: Sequence[EventRow]) -> None
     for event in events:
         if event.cow_id != heat.cow_id or not event.is_mount:
             event.cow_id = None
+    counted = [event for event in events if event.is_mount] or events
+    heat.imported = bool(counted) and all(event.imported_s is not None for event in counted)
     standing = [mount for mount in mounts if mount.stood]
     by_hand_s = [heat.seen_s] if heat.seen_s else []
     # A heat whose mounts were all wrong is still listed at their time.
@@ -175,7 +184,8 @@ def _state(heat: HeatRow, standing: Sequence[Mount], enough: int) -> str:
 
 
 def _is_uncertain(context: Context, heat: HeatRow) -> bool:
-    return heat.mounts > 0 and coverage.blind_before(context, heat.barn, heat.pen, heat.first_s)
+    unwatched_before = coverage.unrecorded_before if heat.imported else coverage.blind_before
+    return heat.mounts > 0 and unwatched_before(context, heat.barn, heat.pen, heat.first_s)
 
 
 def reminder_s(context: Context, heat: HeatRow) -> float | None:
@@ -183,8 +193,8 @@ def reminder_s(context: Context, heat: HeatRow) -> float | None:
     return context.by_day_s(heat.barn, returns[0]) if returns else None
 
 
-def about(heat: HeatRow) -> About:
-    return About("heat", heat.barn, [heat.pen])
+def about(heat: HeatRow, kind: Kind = "heat") -> About:
+    return About(kind, heat.barn, [heat.pen], silent=heat.is_silent)
 
 
 def _publish_change(context: Context, heat: HeatRow, before: Heat | None) -> None:
@@ -218,11 +228,22 @@ def set_apart(context: Context, event: EventRow, into: HeatRow | None = None) ->
     return True
 
 
-def recheck_coverage(context: Context, barn: str, start_s: float, end_s: float) -> None:
+def take_out(context: Context, event: EventRow) -> None:
+    """Leaves the event in no heat."""
+    if event.heat_id is not None:
+        heat = context.session.get_one(HeatRow, event.heat_id)
+        before = {heat.id: show_heat(context, heat)}
+        event.heat_id, event.same_as, event.pinned = None, None, False
+        settle(context, [heat], before)
+
+
+def recheck_coverage(
+    context: Context, barn: str, start_s: float, end_s: float, *, imported: bool = False
+) -> None:
     """After late news of what a camera did in this period."""
     for heat in context.session.scalars(
         select(HeatRow)
-        .filter_by(barn=barn)
+        .filter_by(barn=barn, imported=imported)
         .where(HeatRow.first_s.between(start_s, end_s + coverage.LOOKBACK_S))
     ).all():
         before = show_heat(context, heat)

@@ -20,7 +20,9 @@ FRESH_S = DAY_S
 
 
 def _in_pen(barn: str, pen: str) -> ColumnElement[bool]:
-    return (EventRow.barn == barn) & (EventRow.pen == pen) & (EventRow.action == "mounting")
+    """What was imported neither makes a hint nor holds one back."""
+    live = (EventRow.action == "mounting") & EventRow.imported_s.is_(None)
+    return (EventRow.barn == barn) & (EventRow.pen == pen) & live
 
 
 def _weigh(context: Context, barn: str, pen: str, at_s: float, hinted_s: float) -> list[EventRow]:

@@ -63,6 +63,7 @@ def _redate(context: Context, correction: Correction, barns: set[str], after_seq
     start_s, end_s, shift_s = correction
     is_wrong = (
         EventRow.barn.in_(barns)
+        & EventRow.imported_s.is_(None)
         & (EventRow.seq > after_seq)
         & EventRow.start_s.between(start_s, end_s)
     )

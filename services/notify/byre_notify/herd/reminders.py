@@ -5,7 +5,6 @@ from sqlalchemy import or_, select
 from byre_notify.herd import heats
 from byre_notify.storage import breeding, outbox
 from byre_notify.storage.context import Context
-from byre_notify.storage.outbox import About
 from byre_notify.storage.resources import show_heat
 from byre_notify.storage.tables import HeatRow
 from byre_notify.units import DAY_S, HOUR_S
@@ -35,7 +34,7 @@ def _remind_of_return(context: Context, heat: HeatRow) -> None:
     # One that is too late stays owed, since the clock may only be ahead.
     heat.reminded = returns is not None and context.now_s <= returns[1]
     if heat.reminded and breeding.is_awaited(context, heat):
-        about = About("return", heat.barn, [heat.pen])
+        about = heats.about(heat, "return")
         outbox.publish(context, about, "heat.return_due", show_heat(context, heat))
 
 

@@ -1,8 +1,11 @@
-"""The day's four lists, for the Today page and the morning message."""
+"""The day's four lists, for the Today page and the morning message.
+
+With `to_tell` a list is for a message, and leaves out what rests on an import alone.
+"""
 
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, exists, select
 
 from byre_notify.storage import breeding
 from byre_notify.storage.context import Context
@@ -31,7 +34,7 @@ def _cows(context: Context, barns: Barns, *conditions: ColumnElement[bool]) -> S
     return context.session.scalars(found.order_by(CowRow.key)).all()
 
 
-def in_heat(context: Context, barns: Barns) -> list[HeatRow]:
+def in_heat(context: Context, barns: Barns, *, to_tell: bool = False) -> list[HeatRow]:
     """Open, or with time left to inseminate. The most pressing come first, and the held last."""
     now_s, rules = context.now_s, context.alerts.heats
     window_s = rules.inseminate_h[1] * HOUR_S
@@ -49,11 +52,12 @@ def in_heat(context: Context, barns: Barns) -> list[HeatRow]:
 
     once_each: dict[str, HeatRow] = {}
     for heat in sorted(current, key=urgency):
-        once_each.setdefault(heat.cow_id or heat.id, heat)
+        if not (to_tell and heat.is_silent):
+            once_each.setdefault(heat.cow_id or heat.id, heat)
     return list(once_each.values())
 
 
-def due_back(context: Context, barns: Barns) -> list[HeatRow]:
+def due_back(context: Context, barns: Barns, *, to_tell: bool = False) -> list[HeatRow]:
     """The past heats whose cow is due again now or soon."""
     now_s = context.now_s
     earliest_s, latest_s = (now_s - days * DAY_S for days in context.alerts.heats.return_days[::-1])
@@ -64,13 +68,17 @@ def due_back(context: Context, barns: Barns) -> list[HeatRow]:
         if (span := breeding.return_s(context, heat))
         and span[0] - _RETURN_NOTICE_S < now_s <= span[1]
         and breeding.is_awaited(context, heat)
+        and not (to_tell and heat.is_silent)
     ]
 
 
-def checks(context: Context, barns: Barns) -> list[CowRow]:
+def checks(context: Context, barns: Barns, *, to_tell: bool = False) -> list[CowRow]:
     """Pregnant but seen in heat since, or inseminated long enough ago with no heat since."""
     served = CowRow.served_s <= context.now_s - context.alerts.heats.check_days * DAY_S
     in_doubt = CowRow.pregnant & (CowRow.heat_s > CowRow.checked_s)
+    if to_tell:
+        since = (HeatRow.cow_id == CowRow.id) & (HeatRow.onset_s > CowRow.checked_s)
+        in_doubt &= exists().where(since, HeatRow.state != "rejected", ~HeatRow.is_silent)
     due = _cows(context, barns, served | in_doubt)
     return sorted(due, key=lambda cow: (not cow.pregnant, cow.served_s or 0))
 

@@ -43,10 +43,13 @@ class About:
     kind: Kind
     barn: str
     pens: Sequence[str]
+    #: It was imported from recordings, and concerns nobody.
+    silent: bool = False
 
     def concerns(self, route: Recipient | SubscriptionRow) -> bool:
         return (
-            (not route.kinds or self.kind in route.kinds)
+            not self.silent
+            and (not route.kinds or self.kind in route.kinds)
             and (not route.barns or self.barn in route.barns)
             and (not route.pens or any(pen in route.pens for pen in self.pens))
         )
@@ -74,6 +77,8 @@ def post(context: Context, target: str, barn: str | None, payload: dict[str, Any
 
 def publish(context: Context, about: About, kind: str, data: BaseModel) -> None:
     """Tells programs, at once: the live feed and each webhook that it concerns."""
+    if about.silent:
+        return
     payload = envelope(context, kind, data.model_dump(mode="json"))
     context.session.add(FeedRow(barn=about.barn, t_s=context.now_s, payload=payload))
     targets = {r.key for r in context.alerts.recipients if r.webhook and about.concerns(r)}
@@ -94,7 +99,7 @@ def tell(context: Context, about: About, line: str, *, urgent: bool = True) -> N
 
 def tell_mount(context: Context, event: EventRow, *, opens_heat: bool) -> None:
     """Tells people of a mount: at once if it opens a heat, otherwise in the pen's next digest."""
-    about = About("heat", event.barn, [event.pen])
+    about = About("heat", event.barn, [event.pen], silent=event.imported_s is not None)
     has_clip = context.session.get(ClipRow, (event.id, event.barn)) is not None
     for message in _messages(context, about, f"heat/{event.pen}", opens_heat):
         if not has_clip and (opens_heat or not message.payload.get("mounts")):

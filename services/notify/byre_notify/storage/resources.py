@@ -75,6 +75,8 @@ class Event(Resource):
     cow_id: str | None
     same_as: str | None
     """Where several cameras saw the mount, the event that stands for it."""
+    imported: bool
+    """It comes from recordings, through `byre import`."""
     clip: Clip | None
     clip_url: str | None
     """Signed, so it needs no token. It answers 202 until the clip is ready."""
@@ -98,6 +100,8 @@ class Heat(Resource):
     standing_mounts: int = Field(examples=[5])
     by_hand: bool
     """The farmer entered it, so it needs no mount."""
+    imported: bool
+    """All of its mounts come from recordings."""
     insemination_window: Period
     hold: Hold | None
     """Why she must not be inseminated in this window."""
@@ -196,6 +200,7 @@ def _show_event(context: Context, row: EventRow, stored: ClipRow | None) -> Even
         "ended_at": utc(row.end_s),
         "near_miss": row.near_miss and not row.is_mount,
         "cow": cow.number if (cow := context.cow(row.cow_id)) else None,
+        "imported": row.imported_s is not None,
         "clip": clip,
         "clip_url": context.links.media(row.barn, row.id, "clip") if linked else None,
         "snapshot_url": context.links.media(row.barn, row.id, "snapshot") if linked else None,

@@ -172,22 +172,30 @@ def _delete_rows(site: Site, table: type[Base], *conditions: ColumnElement[bool]
             session.execute(delete(table).where(going, *conditions))
 
 
+def _not_imported_since(table: type[EventRow | BudgetRow], t_s: float) -> ColumnElement[bool]:
+    """What was imported is as old as its import."""
+    return table.imported_s.is_(None) | (table.imported_s < t_s)
+
+
 def trim_rows(site: Site) -> None:
     limits, now_s = site.config.retention, site.clock()
     with site.database.read() as session:
         newest = session.scalar(select(func.max(EventRow.seq))) or 0
     routine = EventRow.action != "mounting"
-    is_old = EventRow.start_s < now_s - limits.routine_days * DAY_S
+    routine_s = now_s - limits.routine_days * DAY_S
+    is_old = (EventRow.start_s < routine_s) & _not_imported_since(EventRow, routine_s)
     ignored = EventRow.near_miss & (EventRow.verdict == "unreviewed")
     _delete_rows(site, EventRow, is_old, routine | ignored)
-    _delete_rows(site, HintRow, HintRow.last_s < now_s - limits.routine_days * DAY_S)
+    _delete_rows(site, HintRow, HintRow.last_s < routine_s)
     _delete_rows(site, EventRow, routine, EventRow.seq <= newest - limits.routine_events)
     logged_s, history_s = now_s - limits.log_days * DAY_S, now_s - limits.history_days * DAY_S
     _delete_rows(site, FeedRow, FeedRow.t_s < logged_s)
     _delete_rows(site, CardRow, CardRow.used_s < logged_s)
     _delete_rows(site, ChangeRow, ChangeRow.t_s < logged_s)
     _delete_rows(site, DeliveryRow, DeliveryRow.planned_s < logged_s, DeliveryRow.due_s.is_(None))
-    _delete_rows(site, BudgetRow, BudgetRow.hour_s < history_s)
+    _delete_rows(
+        site, BudgetRow, BudgetRow.hour_s < history_s, _not_imported_since(BudgetRow, history_s)
+    )
     of_event = exists().where(EventRow.id == ClipRow.event_id, EventRow.barn == ClipRow.barn)
     _delete_rows(site, ClipRow, ClipRow.state != "ready", ClipRow.stored_s < logged_s, ~of_event)
     _delete_rows(site, SpanRow, SpanRow.end_s < history_s)

@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar
 
 from pydantic import AfterValidator, AwareDatetime, Field, StringConstraints
-from sqlalchemy import ColumnElement, and_, bindparam, exists, false, func, or_, select
+from sqlalchemy import ColumnElement, and_, bindparam, exists, false, func, or_, select, union
 from sqlalchemy.orm import InstrumentedAttribute
 
 from byre_notify.storage.breeding import cow_key
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import HeatState, Resource, Verdict
 from byre_notify.storage.site import Site
-from byre_notify.storage.tables import CameraRow, CowRow, EventRow, HeatRow, HintRow
+from byre_notify.storage.tables import CameraRow, CowRow, EventRow, FootageRow, HeatRow, HintRow
 from byre_notify.storage.tokens import Access
 from byre_shared.config.base import Id
 from byre_shared.errors import InputError
@@ -58,8 +58,9 @@ class Filter(Resource):
         if self.pen is None and camera is None:
             return access.barns or None
         # The indexes of pens and cameras start with the barn.
-        having = select(CameraRow.barn).filter_by(**({"camera": camera} if camera else {}))
-        return list(filter(access.sees, context.session.scalars(having.distinct())))
+        wanted = {"camera": camera} if camera else {}
+        having = union(*(select(row.barn).filter_by(**wanted) for row in (CameraRow, FootageRow)))
+        return list(filter(access.sees, context.session.scalars(having)))
 
     def everywhere(self, context: Context, access: Access) -> list[ColumnElement[bool]]:
         """The conditions, with that on the barn."""

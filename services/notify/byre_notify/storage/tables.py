@@ -2,7 +2,8 @@
 
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, BigInteger, Double, Index, Integer, Text, text
+from sqlalchemy import JSON, BigInteger, ColumnElement, Double, Index, Integer, Text, text
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 #: SQLite only counts up a primary key whose type is spelled INTEGER.
@@ -77,6 +78,8 @@ class EventRow(Base):
     cow_id: Mapped[str | None]
     #: Where several cameras saw the mount, the event that stands for it.
     same_as: Mapped[str | None]
+    #: When it was imported from a recording. NULL for what was seen live.
+    imported_s: Mapped[float | None]
 
     @property
     def is_mount(self) -> bool:
@@ -203,8 +206,21 @@ class HeatRow(Base):
     #: When people's reminders of the window's end are planned.
     warn_s: Mapped[float | None]
     warned: Mapped[bool] = mapped_column(default=False)
+    #: All of its mounts were imported. No live mount joins it by itself.
+    imported: Mapped[bool] = mapped_column(default=False)
     created_s: Mapped[float]
     updated_s: Mapped[float]
+
+    @hybrid_property
+    def is_silent(self) -> bool:
+        """Nobody is told of an imported heat, unless it holds a heat or an insemination that the
+        farmer entered. Those must bring the reminders that they would have with no import."""
+        return self.imported and self.inseminated_s is None and self.seen_s is None
+
+    @is_silent.inplace.expression
+    @classmethod
+    def _is_silent(cls) -> ColumnElement[bool]:
+        return cls.imported & cls.inseminated_s.is_(None) & cls.seen_s.is_(None)
 
 
 class ChangeRow(Base):
@@ -305,6 +321,18 @@ class SpanRow(Base):
     end_s: Mapped[float]
 
 
+class FootageRow(Base):
+    """A stretch in which a pen was watched in recordings, and not live."""
+
+    __tablename__ = "footage"
+
+    barn: Mapped[str] = mapped_column(primary_key=True)
+    pen: Mapped[str] = mapped_column(primary_key=True)
+    camera: Mapped[str] = mapped_column(primary_key=True)
+    start_s: Mapped[float] = mapped_column(primary_key=True)
+    end_s: Mapped[float]
+
+
 class BudgetRow(Base):
     """One camera's sums for one pen and one UTC hour."""
 
@@ -326,6 +354,8 @@ class BudgetRow(Base):
     unknown_cow_s: Mapped[float]
     distance_m: Mapped[float]
     lying_bouts: Mapped[int]
+    #: When some of it was imported from a recording.
+    imported_s: Mapped[float | None]
 
 
 class DeliveryRow(Base):

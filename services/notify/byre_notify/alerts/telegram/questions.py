@@ -107,7 +107,7 @@ def _of_mount(
 def _of_checks(context: Context, barn: str, person: Recipient) -> list[Draft]:
     due = [
         cow.id
-        for cow in todo.checks(context, [barn])
+        for cow in todo.checks(context, [barn], to_tell=True)
         if About("breeding", barn, [cows.pen_of(context, cow)]).concerns(person)
     ]
     batches = batched(due[:_MOST_CHECKS], _CHECKS_ON_A_CARD, strict=False)
