@@ -55,6 +55,8 @@ class Settings(BaseSettings):
     port: int = Field(8470, ge=0, le=65535)
     #: Pages on these origins may call the API from a browser.
     cors_origins: _Origins = ()
+    #: The service of `byre autostart` sets it.
+    autostarted: bool = False
     motion_only: bool = False
     #: The folder of the pretrained networks' weights.
     weights: Path | None = None

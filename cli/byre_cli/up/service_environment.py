@@ -31,4 +31,4 @@ def variables_for(settings: Settings) -> dict[str, str]:
     if not {"media_redis_url", "events_redis_url"} <= settings.model_fields_set:
         folder = Path(redis_program()).absolute().parent
         variables["PATH"] = f"{folder}:/usr/local/bin:/usr/bin:/bin"
-    return variables
+    return variables | {"BYRE_AUTOSTARTED": "true"}

@@ -26,7 +26,7 @@ from tests.notify.sample_site import CLIP, DAY, HOUR, NOON, TOKEN, mount
 #: For each operation.
 EXAMPLES = int(os.environ.get("BYRE_FUZZ_EXAMPLES", 12))
 #: Operations that need no token, or one for the whole site.
-TESTED_APART = {"redeem_pairing", "switch_network"}
+TESTED_APART = {"redeem_pairing", "switch_network", "get_upkeep", "set_heartbeat", "stop_heartbeat"}
 SQUARE = [[0.2, 0.4], [0.8, 0.4], [0.9, 0.9], [0.1, 0.9]]
 
 

@@ -104,12 +104,16 @@ def within_reach(caller: Caller, barns: list[str]) -> list[str]:
     return barns
 
 
+def origin_of(url: str) -> str:
+    """The part of an address that holds no secret."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
 def _show_subscription(row: SubscriptionRow, secret: str | None = None) -> Subscription:
-    parts = urlsplit(row.url)
-    host = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
     routes = {"barns": row.barns, "pens": row.pens, "kinds": row.kinds}
     return Subscription(
-        id=row.id, host=host, created_at=utc(row.created_s), secret=secret, **routes
+        id=row.id, host=origin_of(row.url), created_at=utc(row.created_s), secret=secret, **routes
     )
 
 

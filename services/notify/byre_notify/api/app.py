@@ -35,6 +35,7 @@ from byre_notify.api import (
     relay,
     setup,
     standing_problems,
+    upkeep,
 )
 from byre_notify.api.callers import BURST, REQUESTS_PER_S, MaybeCaller, RateLimit
 from byre_notify.api.stored_metrics import StoredState
@@ -145,7 +146,7 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
             expose_headers=_READABLE_HEADERS,
         )
     herd = events, heats, cows, coats, herd_list, changes, hints
-    for module in (*herd, barns, setup, feed, downloads, admin, phones):
+    for module in (*herd, barns, setup, feed, downloads, admin, phones, upkeep):
         app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
     board = connect(site.settings.events_redis_url, PATIENCE_S)
     app.include_router(

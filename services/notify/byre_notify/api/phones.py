@@ -1,7 +1,6 @@
 """Letting phones in: the network switch, and QR codes that give each a token of its own."""
 
 import io
-from datetime import datetime
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -13,7 +12,7 @@ from byre_notify.api.admin import Token, TokenName, show_token, within_reach
 from byre_notify.api.callers import Admin, Caller, count_request, site_of
 from byre_notify.api.shapes import Body
 from byre_notify.storage import network, pairings
-from byre_notify.storage.resources import Resource, utc
+from byre_notify.storage.resources import Resource
 from byre_shared.config.base import Id
 from byre_shared.errors import InputError
 
@@ -44,7 +43,7 @@ class Pairing(Resource):
     url: str = Field(examples=["http://192.168.1.5:8470/#pair=Jq3…"])
     qr_svg: str
     """The `url` as a QR code."""
-    expires_at: datetime
+    lasts_s: int = Field(examples=[600])
 
 
 class Redemption(TokenName):
@@ -87,7 +86,7 @@ def create_pairing(caller: Admin, new: NewPairing) -> Pairing:
         raise InputError("address: Byre is not at this address")
     with caller.site.write() as context:
         url = f"{new.address or addresses[0]}/#pair={pairings.create(context, barns)}"
-    return Pairing(url=url, qr_svg=_qr_svg(url), expires_at=utc(context.now_s + pairings.LASTS_S))
+    return Pairing(url=url, qr_svg=_qr_svg(url), lasts_s=pairings.LASTS_S)
 
 
 def _qr_svg(url: str) -> str:

@@ -85,7 +85,7 @@ export const STATES = {
   unreviewed: "To review", near_miss: "Near miss", right: "A mount", wrong: "Not a mount",
   open: "Open", just_calved: "Just calved", pregnant: "Pregnant", do_not_breed: "Do not breed", gone: "Gone",
   watching: "Watching", starting: "Starting", offline: "Offline", frozen: "Frozen", blind: "Blind",
-  stalled: "Stalled", moving: "Moving", patchy: "Patchy",
+  stalled: "Stalled", moving: "Moving", patchy: "Patchy", not_installed: "Not installed",
 };
 
 export const badge = (state) => h(`span.badge.${state}`, {}, STATES[state]);

@@ -8,6 +8,7 @@ import { acting, button, empty, field, h, hideToast, put, select, soft, svg } fr
 import { heatPage } from "./heat.js";
 import { heatList } from "./heats.js";
 import { importPage } from "./import.js";
+import { pairingPage } from "./pairing.js";
 import { penPage } from "./pens.js";
 import { reviewList } from "./review-list.js";
 import { reviewPage } from "./review.js";
@@ -44,7 +45,7 @@ function signInPage(problem) {
     problem && h("p.warning", { role: "alert" }, problem),
     field("Token", input),
     h("button.primary", {}, "Sign in"),
-    soft("When Byre starts, it says where to find it. This device will remember it."));
+    soft("On Byre's own computer, the command “byre link” prints it. A phone signs in by the QR code in Settings."));
 }
 
 function signOut() {
@@ -66,7 +67,13 @@ function drawFrame(current) {
     button("Sign out", signOut));
 }
 
+function paired(token) {
+  signIn(token);
+  location.replace("#/");
+}
+
 async function build(signal) {
+  if (location.hash.startsWith("#pair=")) return pairingPage(location.hash.slice("#pair=".length), paired);
   if (!session.token) return signInPage();
   try {
     session.me ??= await get("/me");

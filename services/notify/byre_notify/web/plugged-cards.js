@@ -1,8 +1,10 @@
 // The cards that both Settings and the first-run guide show. Each is `async (page) => element or null`.
 import { h, warning } from "./dom.js";
+import { phonesCard } from "./phones.js";
+import { autostartCard, backupsCard, heartbeatCard, versionsCard } from "./upkeep.js";
 
-export const PHONE_CARDS = [];
-export const UPKEEP_CARDS = [];
+export const PHONE_CARDS = [phonesCard];
+export const UPKEEP_CARDS = [autostartCard, heartbeatCard, backupsCard, versionsCard];
 
 /** One card that fails leaves the others standing. */
 export const buildCards = (page, cards) =>

@@ -5,7 +5,7 @@ import { save } from "./changes.js";
 import { addRecord } from "./cow.js";
 import { button, empty, h, put, soft, warning } from "./dom.js";
 import { keepFresh } from "./fresh.js";
-import { count, dayAgo, heatName, inBarn, place, when } from "./words.js";
+import { barnName, count, dayAgo, heatName, inBarn, place, when } from "./words.js";
 
 /** A longer list is cut short, so that the lists below it can be found. */
 const FIRST_FEW = 4;
@@ -66,7 +66,7 @@ function section({ memory }, title, cards, few = Infinity) {
 }
 
 function contents(page, summary, problems, waiting) {
-  const { heats, hints, returns, checks, no_heat: unseen, cameras, cameras_in_trouble: trouble } = summary;
+  const { heats, hints, returns, checks, no_heat: unseen, cameras, cameras_in_trouble: trouble, not_installed: awaited = [] } = summary;
   const now = Date.parse(summary.now);
   const isDue = (heat) => !heat.hold && Date.parse(heat.insemination_window.end) >= now;
   const heatCards = (wanted) => heats.filter(wanted).map((heat) => dueCard(page, heat, now));
@@ -76,6 +76,7 @@ function contents(page, summary, problems, waiting) {
       waiting > 0 && h("a.button.small", { href: "#/review" }, `${count(waiting, "mount")} to review`)),
     trouble.length > 0 && warning(`${trouble.length} of ${count(cameras, "camera")} not watching.`),
     problems.map(problemNote),
+    awaited.length > 0 && empty(`Not installed yet, and so not watched: ${awaited.map(barnName).join(", ")}.`),
     h(".columns", {},
       h(".stack", {},
         !heats.length && empty("No heats now."),
@@ -89,7 +90,7 @@ function contents(page, summary, problems, waiting) {
         section(page, "Due a pregnancy check", checks.map((cow) => checkCard(page, cow)), FIRST_FEW),
         section(page, "No heat seen since calving", unseen.map((cow) => cowCard(cow, latestNews(cow))), FIRST_FEW),
         section(page, "Cameras in trouble", trouble.map(troubleCard)),
-        !trouble.length && soft(cameras ? `${count(cameras, "camera")}, none in trouble.` : "No camera is set up."))),
+        !trouble.length && (cameras || !awaited.length) && soft(cameras ? `${count(cameras, "camera")}, none in trouble.` : "No camera is set up."))),
   ];
 }
 

@@ -1,0 +1,108 @@
+"""What keeps Byre going unattended, and which release each barn runs."""
+
+from datetime import datetime
+from importlib.metadata import version
+
+from fastapi import APIRouter
+from pydantic import Field
+from sqlalchemy import select
+
+from byre_notify.alerts import heartbeat
+from byre_notify.api.admin import origin_of
+from byre_notify.api.callers import Admin, Viewer
+from byre_notify.storage import boxes, nightly
+from byre_notify.storage.context import Context
+from byre_notify.storage.resources import Resource, utc
+from byre_notify.storage.site import Site
+from byre_notify.storage.tables import BoxRow
+
+router = APIRouter(tags=["Administration"])
+
+
+class Heartbeat(Resource):
+    host: str | None = Field(examples=["https://hc-ping.com"])
+    """Null if there is none. The rest of the address is a secret, and is never shown."""
+    answered_at: datetime | None
+    silent_because: str | None = Field(examples=["camera north is not watching"])
+
+
+class Backups(Resource):
+    folder: str | None
+    """Null where notify takes none."""
+    kept: list[datetime]
+    """When each was made, oldest first."""
+
+
+class Upkeep(Resource):
+    autostarted: bool
+    """Whether the service of `byre autostart` started Byre."""
+    heartbeat: Heartbeat
+    backups: Backups
+
+
+class BarnVersion(Resource):
+    id: str = Field(examples=["hill"])
+    name: str = Field(examples=["Hill farm"])
+    remote: bool
+    installed: bool
+    """False for a remote barn whose box has never called."""
+    version: str | None = Field(examples=["0.1.0"])
+    """Null until it is installed, and for the first release, which reports none."""
+
+
+class Versions(Resource):
+    version: str = Field(examples=["0.1.0"])
+    """Of the Byre that answers."""
+    barns: list[BarnVersion]
+
+
+def _heartbeat(context: Context) -> Heartbeat:
+    if context.alerts.heartbeat is None:
+        return Heartbeat(host=None, answered_at=None, silent_because=None)
+    url = context.alerts.heartbeat.get_secret_value()
+    answered_s = heartbeat.answered_s(context, url)
+    return Heartbeat(
+        host=origin_of(url),
+        answered_at=utc(answered_s) if answered_s else None,
+        silent_because=heartbeat.why_silent(context),
+    )
+
+
+def _backups(site: Site) -> Backups:
+    folder = nightly.own_folder(site)
+    if folder is None:
+        return Backups(folder=None, kept=[])
+    kept = [utc(each.made_s) for each in nightly.kept_in(folder)]
+    return Backups(folder=str(folder.absolute()), kept=kept)
+
+
+@router.get("/upkeep")
+def get_upkeep(caller: Admin) -> Upkeep:
+    caller.require_whole_site()
+    with caller.read() as context:
+        return Upkeep(
+            autostarted=caller.site.settings.autostarted,
+            heartbeat=_heartbeat(context),
+            backups=_backups(caller.site),
+        )
+
+
+@router.get("/versions")
+def get_versions(caller: Viewer) -> Versions:
+    """A remote barn's is as of its last call."""
+    own = version("byre")
+    with caller.read() as context:
+        reported = {row.barn: row.version for row in context.session.scalars(select(BoxRow))}
+        awaited = boxes.not_installed(context)
+        barns = [
+            BarnVersion(
+                id=barn.id,
+                name=barn.label,
+                remote=barn.remote,
+                installed=barn.id not in awaited,
+                version=reported.get(barn.id) if barn.remote else own,
+            )
+            for barn in context.config.barns
+            if caller.access.sees(barn.id)
+        ]
+    return Versions(version=own, barns=barns)
