@@ -107,7 +107,7 @@ def all_options(command=BYRE):
 
 def unknown_lone_options(page):
     """A code span that starts with an option names no command, so any of Byre's may have it."""
-    of_other_programs = {"--profile", "--server-side", "--web"}
+    of_other_programs = {"--profile", "--server-side", "--user", "--web"}
     known = all_options() | of_other_programs
     for text in code(page):
         if (option := OPTION.match(text)) and option[0] not in known:

@@ -48,12 +48,14 @@ def test_a_phone_scans_its_code_and_is_renamed_and_revoked(
 def test_the_reference_makes_a_request_within_the_security_policy(browser, farm, address):
     with visit(browser, "phone", address) as page:
         page.goto("/docs")
-        press(page, "Authorize")
-        page.get_by_label("auth-bearer-value").fill(TOKEN)
-        press(page, "Apply credentials")
-        press(page, "Close", page.locator(".auth-btn-wrapper"))
+        # By class, since a search by role takes seconds on so long a page.
+        page.locator(".auth-wrapper .authorize").click()
+        page.locator("#auth-bearer-value").fill(TOKEN)
+        page.locator(".auth-btn-wrapper .authorize").click()
+        page.locator(".btn-done").click()
         page.locator("[id$='-list_cameras'] .opblock-summary-control").click()
-        press(page, "Try it out")
-        press(page, "Execute")
-        shows(page, "away-pen")
+        page.locator(".try-out__btn").click()
+        page.locator(".execute").click()
+        expect(page.locator(".live-responses-table")).to_contain_text("away-pen")
+        page.locator(".curl-command").scroll_into_view_if_needed()
         look(page, "reference")

@@ -11,7 +11,7 @@ from byre_notify.api.callers import Caller, Viewer, not_found
 from byre_notify.api.shapes import Body, Page
 from byre_notify.cameras import coverage
 from byre_notify.herd import budgets, footage, hints, todo
-from byre_notify.storage import search
+from byre_notify.storage import boxes, search
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import (
     Camera,
@@ -37,6 +37,7 @@ router = APIRouter(tags=["Barns"])
 
 _LONGEST_PERIOD_DAYS = 62
 _MOST_LISTED = 200
+_NOT_INSTALLED = {"state": "not_installed", "since": None, "detail": ""}
 
 
 class Barn(Resource):
@@ -66,7 +67,10 @@ class Summary(Resource):
     no_heat: list[Cow]
     """Calved long ago, with no heat seen since. At most 200."""
     cameras: int
+    """Of the barns that are installed."""
     cameras_in_trouble: list[Camera]
+    not_installed: list[str]
+    """Remote barns whose box has never called, and which are therefore not watched."""
     to_review: int
     """Mounts of the last week that wait for review. `/events/count` counts older ones too."""
 
@@ -114,11 +118,13 @@ def _cameras(caller: Caller, context: Context, only: str | None) -> list[Camera]
     barns = caller.barns(context, only)
     found = context.session.scalars(select(CameraRow).where(CameraRow.barn.in_(barns)))
     rows = {(row.barn, row.camera): row for row in found}
-    return [
+    shown = (
         show_camera(context, barn, camera.id, rows.get((barn, camera.id)))
         for barn in barns
         for camera in context.cameras(barn)
-    ]
+    )
+    awaited = boxes.not_installed(context)
+    return [c.model_copy(update=_NOT_INSTALLED) if c.barn in awaited else c for c in shown]
 
 
 def _barn(context: Context, barn: str) -> Barn:
@@ -160,7 +166,7 @@ def get_summary(caller: Viewer, barn: Id | None = None) -> Summary:
             return [show_cow(context, row) for row in rows[:_MOST_LISTED]]
 
         waiting = EventFilter(barn=barn, waiting=True, since=utc(context.now_s - 7 * DAY_S))
-        cameras = _cameras(caller, context, barn)
+        cameras = [c for c in _cameras(caller, context, barn) if c.state != "not_installed"]
         return Summary(
             now=utc(context.now_s),
             heats=heats(todo.in_heat(context, barns)),
@@ -170,6 +176,7 @@ def get_summary(caller: Viewer, barn: Id | None = None) -> Summary:
             no_heat=cows(todo.no_heat(context, barns)),
             cameras=len(cameras),
             cameras_in_trouble=[c for c in cameras if c.state not in ("watching", "starting")],
+            not_installed=sorted(boxes.not_installed(context) & {*caller.barns(context, barn)}),
             to_review=search.count(context, caller.access, waiting),
         )
 

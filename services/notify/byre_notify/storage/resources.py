@@ -162,7 +162,7 @@ class Camera(Resource):
     barn_name: str = Field(examples=["Home farm"])
     name: str = Field(examples=["North wall"])
     pens: list[str] = Field(examples=[["heifers"]])
-    state: CameraState | Literal["starting", "patchy"]
+    state: CameraState | Literal["starting", "patchy", "not_installed"]
     since: datetime | None
     detail: str
 

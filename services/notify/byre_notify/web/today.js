@@ -66,7 +66,7 @@ function section({ memory }, title, cards, few = Infinity) {
 }
 
 function contents(page, summary, problems, waiting) {
-  const { heats, hints, returns, checks, no_heat: unseen, cameras, cameras_in_trouble: trouble, not_installed: awaited = [] } = summary;
+  const { heats, hints, returns, checks, no_heat: unseen, cameras, cameras_in_trouble: trouble, not_installed: awaited } = summary;
   const now = Date.parse(summary.now);
   const isDue = (heat) => !heat.hold && Date.parse(heat.insemination_window.end) >= now;
   const heatCards = (wanted) => heats.filter(wanted).map((heat) => dueCard(page, heat, now));
