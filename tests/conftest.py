@@ -10,6 +10,8 @@ pytest_plugins = ["tests.servers", "tests.backbone"]
 
 settings.register_profile("byre", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("byre")
+# No test may search the machine's own network for cameras.
+os.environ["BYRE_DISCOVERY_TARGET"] = "127.0.0.1:9"
 
 
 @pytest.fixture(autouse=True)

@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -29,6 +31,14 @@ def _origin(text: str) -> str:
         raise ValueError("give origins such as https://herd.example, with no path")
     scheme, host, port = found.groups("")
     return f"{scheme}://{host}{'' if port == {'http': ':80', 'https': ':443'}[scheme] else port}"
+
+
+def _ipv4_and_port(text: str) -> str:
+    host, _, port = text.partition(":")
+    with suppress(ValueError):
+        if 0 < int(port) < 2**16:
+            return f"{IPv4Address(host)}:{int(port)}"
+    raise ValueError("give an IPv4 address and a port, such as 192.168.2.20:3702")
 
 
 _Origins = Annotated[
@@ -67,6 +77,8 @@ class Settings(BaseSettings):
     #: At a remote barn: the hub that its relay reports to, and the barn's token there.
     hub_url: str | None = None
     hub_token: SecretStr | None = None
+    #: Where the question for ONVIF cameras is sent: by default, WS-Discovery's multicast group.
+    discovery_target: Annotated[str, AfterValidator(_ipv4_and_port)] = "239.255.255.250:3702"
     #: Cameras and recipients from the command line of `byre up`, besides those in the config.
     sources: tuple[SecretStr, ...] = ()
     webhook_urls: tuple[SecretStr, ...] = ()

@@ -37,7 +37,7 @@ def test_a_search_lists_each_camera_once_at_the_address_that_answered(monkeypatc
         probe_match("", "onvif://www.onvif.org/name/Moved", "http://127.0.0.9:1/onvif"),
     )
     with OnvifCamera(TWO, neighbours=neighbours) as camera:
-        found = discovery.discover(("127.0.0.1", int(camera.discovery_target.partition(":")[2])))
+        found = discovery.discover(camera.discovery_target)
     assert found == [
         ("127.0.0.1", "http://127.0.0.1:1/onvif", "Moved"),
         ("127.0.0.1", f"http://{camera.address}/onvif/device_service", "Barn Eye BE-4"),

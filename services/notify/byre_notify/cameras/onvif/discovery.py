@@ -38,12 +38,13 @@ class Found(NamedTuple):
     name: str
 
 
-def discover(target: tuple[str, int]) -> list[Found]:
-    """The devices that answer, in the order of their addresses."""
+def discover(target: str) -> list[Found]:
+    """The devices that answer, in the order of their addresses. `target` is HOST:PORT."""
+    target_host, _, target_port = target.partition(":")
     found: dict[str, Found] = {}
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as udp:
         for _ in range(_ROUNDS):
-            _ask(udp, target)
+            _ask(udp, (target_host, int(target_port)))
             for answer, host in _answers(udp, LISTEN_S / _ROUNDS):
                 for device in _devices_in(answer, host):
                     if len(found) < MOST_DEVICES:
