@@ -13,7 +13,7 @@ from byre.events import Event
 from byre.kept import Kept
 from byre.networks import optional_backbone, optional_siglip
 from byre.parallel import Meter, spread
-from byre.parts import PART_S, Findings, Part, join, outcome_of, split
+from byre.parts import Findings, Part, join, outcome_of, split
 from byre.pipeline import Outcome
 from byre.sources import AnyPath, optional_path
 from byre.timelines import CameraTimeline
@@ -22,6 +22,9 @@ from byre_shared.errors import InputError
 from byre_shared.vision.siglip import siglip_is_at_hand
 
 _log = logging.getLogger(__name__)
+
+#: A run over less video than this keeps nothing on disk.
+WORTH_KEEPING_S = 900.0
 
 
 def analyze(
@@ -146,7 +149,7 @@ class Batch:
 
     def _outcomes(self, parts: list[Part]) -> Generator[Outcome]:
         networks = self._fetch_networks()
-        is_long = sum(part.video_s for part in parts) > PART_S
+        is_long = sum(part.video_s for part in parts) >= WORTH_KEEPING_S
         kept = Kept.in_cache(networks, fresh=self.fresh) if is_long else Kept(None)
         is_new = [not kept.has(part.inputs()) for part in parts]
         new = list(compress(parts, is_new))
