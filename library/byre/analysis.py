@@ -155,10 +155,13 @@ class Batch:
         new = list(compress(parts, is_new))
         video_s = [part.video_s for part in new]
         if len(new) < len(parts):
-            done = 1 - sum(video_s) / sum(part.video_s for part in parts)
-            _log.warning(
-                "An earlier run has done %d%% of this, which is not done again.", done * 100
-            )
+            percent = 100 * (1 - sum(video_s) / sum(part.video_s for part in parts))
+            _log.warning("An earlier run has done %d%% of this, which is not done again.", percent)
+        elif kept.folder and self.all_cores:
+            _log.warning("If this is stopped, the same command will go on where it was.")
+        if kept.folder and self.problems:
+            count = len(self.problems)
+            _log.warning("Files that cannot be read: %d. They are named at the end.", count)
         with Meter("Analysing", sum(video_s), shown=self.all_cores) as meter:
             work = partial(outcome_of, kept)
             if len(new) == 1:

@@ -7,7 +7,7 @@ therefore never found, and is deleted when it is old.
 import hashlib
 import logging
 import time
-from collections.abc import Callable
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -18,7 +18,7 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from byre_shared.files import make_folder, replacing
+from byre_shared.files import make_folder
 
 _log = logging.getLogger(__name__)
 
@@ -65,19 +65,21 @@ class Kept:
     def has(self, inputs: object) -> bool:
         return bool(self.folder) and not self.fresh and self._path(inputs).is_file()
 
-    def result[T](self, inputs: object, kind: type[T], work: Callable[[], T]) -> T:
-        """What `work` gave for these inputs before, or else what it gives now."""
+    def get[T](self, inputs: object, kind: type[T]) -> T | None:
         if self.has(inputs):
-            with suppress(OSError, msgspec.DecodeError):
-                return msgspec.msgpack.decode(self._path(inputs).read_bytes(), type=kind)
-        result = work()
+            # A crash may have left a part of it, which zlib's checksum shows.
+            with suppress(OSError, zlib.error):
+                data = zlib.decompress(self._path(inputs).read_bytes())
+                return msgspec.msgpack.decode(data, type=kind)
+        return None
+
+    def put(self, inputs: object, result: object) -> None:
         if self.folder:
+            data = msgspec.msgpack.encode(result, enc_hook=float)  # for NumPy's numbers
             try:
-                with replacing(self._path(inputs)) as draft:
-                    draft.write_bytes(msgspec.msgpack.encode(result, enc_hook=float))
+                self._path(inputs).write_bytes(zlib.compress(data))
             except OSError as error:
                 _cannot_keep(self.folder, error.strerror)
-        return result
 
     def _path(self, inputs: object) -> Path:
         assert self.folder

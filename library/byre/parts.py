@@ -7,8 +7,8 @@ wherever the files were cut, and wherever a run was stopped.
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -20,9 +20,11 @@ from byre.timelines import CameraTimeline
 from byre_ingest.footage import KEYFRAME_WITHIN_S, Footage
 from byre_ingest.playback import Span
 from byre_shared import problems
-from byre_shared.errors import InputError
+from byre_shared.errors import InputError, describe
 from byre_shared.messages import Event, TimeBudget
 from byre_shared.same_event import same_event
+
+_log = logging.getLogger(__name__)
 
 #: From one seam to the next: whole minutes, as time budgets are. A shorter part would spend too
 #: much on its overlaps, and a longer one would leave cores idle.
@@ -107,24 +109,35 @@ def split(
 
 def outcome_of(kept: Kept, part: Part, progress: Callable[[float], None] | None = None) -> Outcome:
     """A failure is not kept, as the disk may be back by the next run."""
+    inputs = part.inputs()
+    if outcome := kept.get(inputs, Outcome):
+        return outcome
     try:
-        return kept.result(part.inputs(), Outcome, partial(_analyse, part.job, progress))
-    except InputError as error:
-        return Outcome(error=str(error))
+        with _advice_unlogged():
+            outcome = analyse(part.job, progress)
+    except InputError:  # of the set-up, so every part would fail
+        raise
+    except Exception as error:  # or no later run could get past this part
+        _log.exception("Analysis failed")
+        outcome = Outcome(error=describe(error))
+    if outcome.error:
+        first = part.footage.piece_at(part.start_s).path
+        lost = f"{part.video_s:.0f} s of video, from {first} on, could not be analysed"
+        return Outcome(error=f"{lost}: {outcome.error}")
+    kept.put(inputs, outcome)
+    return outcome
 
 
-def _analyse(job: Job, progress: Callable[[float], None] | None) -> Outcome:
-    # Each part would log the same advice anew. It is given once, from the outcomes.
+@contextmanager
+def _advice_unlogged() -> Iterator[None]:
+    """Each part would log the same anew. It is given once, from the outcomes."""
     log = logging.getLogger(problems.__name__)
     level = log.level
     log.setLevel(logging.ERROR)
     try:
-        outcome = analyse(job, progress)
+        yield
     finally:
         log.setLevel(level)
-    if outcome.error:
-        raise InputError(outcome.error)
-    return outcome
 
 
 def join(timeline: CameraTimeline, done: Iterable[tuple[Part, Outcome]]) -> Iterator[Findings]:

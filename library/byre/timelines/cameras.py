@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -58,9 +58,24 @@ def grouped(paths: list[Path], *, by_folder: bool) -> list[Group]:
 
 
 def owners(groups: list[Group], config: Path | None, name: str | None) -> dict[Group, Owner]:
+    """`name` is what `--camera` gave."""
+    if name:
+        found = _from_option(groups, config, name)
+    else:
+        found = _from_config(groups, config) if config else _from_files(groups)
+    called: defaultdict[str, set[str]] = defaultdict(set)
+    for group, owner in found.items():
+        if group.is_recorder:
+            called[f"{owner.barn}/{owner.camera.id}"].add(group.name)
+    for key, names in called.items():
+        if len(names) > 1:
+            listed = ", ".join(sorted(names)[:20])
+            _log.warning("The files name several cameras, all taken to be %s: %s", key, listed)
+    return found
+
+
+def _from_option(groups: list[Group], config: Path | None, name: str) -> dict[Group, Owner]:
     """Where the files name several cameras and `name` is one of them, the others are left out."""
-    if not name:
-        return _from_config(groups, config) if config else _from_files(groups)
     owner = configured(config, name) if config else _given(name)
     ids = _ids(groups)
     chosen = {g for g in groups if g.is_recorder and _is_called(owner.camera, g.name, ids[g])}

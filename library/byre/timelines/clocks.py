@@ -18,6 +18,9 @@ _LATE_CHANGE = timedelta(minutes=1)
 #: The longest repeated stretch, with room for the files on either side.
 _NEARBY_S = 3 * 3600.0
 
+#: A file, and a time at which it may start.
+type _At = tuple[File, float]
+
 
 def zone_named(name: str) -> ZoneInfo:
     """Such as Europe/Dublin, in any case, or UTC+1 for a clock that ignores daylight saving."""
@@ -113,33 +116,50 @@ class _RepeatedHour:
 
     def _follow(self, file: File, forwards: bool) -> None:
         """Settles the files that follow this one without a break, or lead up to it."""
-        while self._in_doubt:
-            choices = [(other, self._known[other]) for other in self._nearby]
-            choices += [(other, s) for other, passes in self._in_doubt.items() for s in passes]
-            this = file, self._known[file]
-            pairs = [(this, other) if forwards else (other, this) for other in choices]
-            pairs = [(a, b) for a, b in pairs if a[0] is not b[0] and _meet(a, b)]
-            if len(pairs) > 1:
-                # Both hours were cut at this second, so only the pictures can tell.
-                pairs.sort(key=lambda pair: pair[0][0].leap_to(pair[1][0]))
-            if not pairs or pairs[0][forwards][0] not in self._in_doubt:
+        while self._in_doubt and (found := self._neighbour(file, forwards)):
+            other, start_s = found
+            if other not in self._in_doubt:
                 return
-            file, start_s = pairs[0][forwards]
-            self._settle(file, start_s)
+            # This run of files may end here, and the other hour's happen to be cut here too.
+            back = self._neighbour(other, not forwards)
+            if not back or back[0] is not file:
+                return
+            self._settle(other, start_s)
+            file = other
+
+    def _neighbour(self, file: File, forwards: bool) -> _At | None:
+        """The file that goes on from this one, or leads up to it, and its start if so."""
+        others = [at for other in (*self._nearby, *self._in_doubt) for at in self._places(other)]
+        pairs = [
+            (this, other) if forwards else (other, this)
+            for this in self._places(file)
+            for other in others
+            if other[0] is not file
+        ]
+        pairs = [pair for pair in pairs if _meet(*pair)]
+        if len({(earlier, later) for (earlier, _), (later, _) in pairs}) > 1:
+            # Both hours were cut at this second, so only the pictures can tell.
+            pairs.sort(key=lambda pair: pair[0][0].leap_to(pair[1][0]))
+        return pairs[0][forwards] if pairs else None
+
+    def _places(self, file: File) -> list[_At]:
+        return [(file, start_s) for start_s in self._in_doubt.get(file) or [self._known[file]]]
 
     def _settle_latest(self) -> None:
         """The latest, since a run of files that goes on from it into the second pass is found."""
         file = max(self._in_doubt, key=self._in_doubt.__getitem__)
-        free = [start_s for start_s in self._in_doubt[file] if self._is_free(file, start_s)]
-        if len(free) != 1:
+        passes = dict(self._in_doubt)
+        free = [start_s for start_s in passes[file] if self._is_free(file, start_s)]
+        self._settle(file, (free or passes[file])[0])
+        self._follow(file, forwards=True)
+        self._follow(file, forwards=False)
+        reaches_second_pass = any(self._known.get(f) == both[1] for f, both in passes.items())
+        if len(free) != 1 and not reaches_second_pass:
             _log.warning(
                 "%s: the clocks went back, and nothing tells whether this is from before or "
                 "after. Its times, and those of files joined to it, may be an hour early.",
                 file.path,
             )
-        self._settle(file, (free or self._in_doubt[file])[0])
-        self._follow(file, forwards=True)
-        self._follow(file, forwards=False)
 
     def _is_free(self, file: File, start_s: float) -> bool:
         return not any(
@@ -149,7 +169,7 @@ class _RepeatedHour:
         )
 
 
-def _meet(earlier: tuple[File, float], later: tuple[File, float]) -> bool:
+def _meet(earlier: _At, later: _At) -> bool:
     file, start_s = earlier
     return abs(later[1] - start_s - file.duration_s) <= FOLLOWS_WITHIN_S
 

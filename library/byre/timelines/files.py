@@ -1,7 +1,6 @@
 """A readable file, and what can be learnt of it and its neighbour by looking inside."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -13,7 +12,7 @@ from byre_ingest.footage import Footage, Piece
 from byre_ingest.recording import Recording, Survey
 from byre_shared.arrays import Array
 from byre_shared.config import Camera
-from byre_shared.errors import InputError
+from byre_shared.errors import InputError, describe
 
 #: Names give whole seconds, so a file may start this long before or after its name says.
 NAME_ERROR_S = 1.0
@@ -66,11 +65,14 @@ class File:
 def surveyed(kept: Kept, path_and_fps: tuple[Path, float | None]) -> Survey | str:
     """A sentence in its place says why the file can't be read."""
     path, fps = path_and_fps
+    inputs = state_of(path), fps
+    if survey := kept.get(inputs, Survey):
+        return survey
     try:
-        return kept.result((state_of(path), fps), Survey, partial(_survey, path, fps))
+        survey = Recording(path, fps).survey()
     except InputError as error:
         return str(error)
-
-
-def _survey(path: Path, fps: float | None) -> Survey:
-    return Recording(path, fps).survey()
+    except Exception as error:  # one odd file must not stop thousands
+        return f"{path}: reading it failed with {describe(error)}"
+    kept.put(inputs, survey)
+    return survey

@@ -41,7 +41,12 @@ def joined(starts_s: Mapping[File, float]) -> list[list[Piece]]:
                     nearest_first[0][-1].file.path,
                 )
             rows.append([_Laid(file, named_s, Fraction(named_s))])
-    return [_pieces(row) for row in rows]
+    pieces = [_pieces(row) for row in rows]
+    used = {piece.path for row in pieces for piece in row}
+    if unused := [file.path for file in starts_s if file.path not in used]:
+        more = f" and {len(unused) - 1:,} more" * (len(unused) > 1)
+        _log.warning("%s%s: left out, as other files hold the same video", unused[0], more)
+    return pieces
 
 
 def _step_s(last: _Laid, named_s: float) -> float:
@@ -50,30 +55,33 @@ def _step_s(last: _Laid, named_s: float) -> float:
 
 
 def _lay(file: File, named_s: float, row: list[_Laid]) -> bool:
-    """False if the row has other pictures for most of that time."""
+    """Adds the file, unless the row has its video. False if it has other video for that time."""
     last = row[-1]
-    step_s = _step_s(last, named_s)
-    overlap_s = min(-step_s, file.duration_s)
-    shorter_s = min(file.duration_s, last.file.duration_s)
-    if file.pixels != last.file.pixels and overlap_s > max(shorter_s / 2, FOLLOWS_WITHIN_S):
-        small, large = sorted((file, last.file), key=lambda each: each.pixels)
-        _log.info(
-            "%s: left out, as %s has the same time in a larger picture", small.path, large.path
-        )
-        if small is file:
-            return True
+    spare = _spare_stream(last.file, file, min(-_step_s(last, named_s), file.duration_s))
+    if spare is last.file:
         row.pop()
         if not (row and _lay(file, named_s, row)):
             row.append(_Laid(file, named_s, Fraction(named_s)))
+    if spare:
         return True
     if (start_s := _start_s(file, named_s, last)) is None:
         return False
     laid = _Laid(file, named_s, start_s)
-    if laid.end_s <= last.end_s + Fraction(SAME_PICTURE_S):
-        _log.warning("%s: left out, as %s has the same time", file.path, last.file.path)
-    else:
+    if laid.end_s > last.end_s + Fraction(SAME_PICTURE_S):
         row.append(laid)
     return True
+
+
+def _spare_stream(first: File, second: File, overlap_s: float) -> File | None:
+    """Of a main stream and a sub-stream: the one that the other covers, or if both the smaller."""
+    if first.pixels == second.pixels:
+        return None
+    covered = [
+        file
+        for file in (first, second)
+        if overlap_s > max(file.duration_s - _PRE_RECORDING_S, file.duration_s / 2)
+    ]
+    return min(covered, key=lambda file: file.pixels, default=None)
 
 
 def _start_s(file: File, named_s: float, last: _Laid) -> Fraction | None:

@@ -23,7 +23,7 @@ FPS, SIZE, ACT_S = 5, (320, 180), 18
 
 
 def pen(path, seed, period_s):
-    """A mount, then a quiet pen that slowly turns into the first picture. Gives the mount's start."""
+    """A mount, then a quiet pen that fades into the first picture. Gives the mount's start."""
     spec = Spec(
         seed, duration_s=ACT_S, fps=FPS, size=SIZE, cows=3, script=("mounting",), disturbances=()
     )
