@@ -73,14 +73,20 @@ def probe(
 def check(
     config: Path,
     connect: Annotated[bool, typer.Option("--connect", help="Also try each camera.")] = False,
+    without_secrets: Annotated[
+        bool,
+        typer.Option("--without-secrets", help="Pass over the values whose secrets are not here."),
+    ] = False,
 ) -> None:
     """Read a byre.yaml, and name each mistake by its key and line."""
     from concurrent.futures import ThreadPoolExecutor
 
     from byre_notify.alerts.channels import check_channels
-    from byre_shared.config.load import load_config
+    from byre_shared.config.load import load
 
-    loaded = load_config(config)
+    loaded, missing, document = load(config, may_lack=lambda _: without_secrets)
+    for place, secret in missing.items():
+        typer.echo(document.describe(place, f"not checked: {secret.why}"), err=True)
     check_channels(loaded.alerts)
     cameras = loaded.cameras()
     faults = []
@@ -90,6 +96,7 @@ def check(
             pool.submit(_probe, camera)
             if camera.url
             and not barn.remote
+            and not camera.missing_secret
             and (connect or "://" not in camera.url.get_secret_value())
             else None
             for barn, camera in cameras
@@ -106,7 +113,8 @@ def check(
                 faults.append(f"{barn.id}/{camera.id}: {error}")
     if faults:
         raise InputError("\n".join(faults))
-    typer.echo(f"{config} is sound{'' if cameras else ', but names no camera'}.")
+    apart = ", apart from the values that were not checked" if missing else ""
+    typer.echo(f"{config} is sound{apart}{'' if cameras else ', but names no camera'}.")
 
 
 def _check_models(camera: Camera) -> None:

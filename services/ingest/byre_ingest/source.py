@@ -26,6 +26,11 @@ _NETWORK_OPTIONS = {
     "fpsprobesize": "0",
     "analyzeduration": "500000",
 }
+#: By scheme, all that FFmpeg may open for a camera, whatever a playlist or a redirect names.
+_PROTOCOLS = {
+    **dict.fromkeys(("rtsp", "rtsps"), "rtsp,rtsps,tcp,tls,rtp,srtp,udp"),
+    **dict.fromkeys(("http", "https"), "http,https,tcp,tls,httpproxy,crypto,data"),
+}
 #: Cheap cameras wrap a bare stream in headers of their own, which hide it from FFmpeg's probe.
 _BARE_FORMATS = {".264": "h264", ".h264": "h264", ".265": "hevc", ".h265": "hevc"}
 _REFUSED = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError)
@@ -46,9 +51,10 @@ class Source:
         *,
         certificate: str | None = None,
         fps: float | None = None,
+        missing_secret: str | None = None,
     ) -> None:
-        """`certificate` and `fps` are a camera's `certificate` and `source_fps`."""
-        self._certificate, self._fps = certificate, fps
+        """The last three are a camera's `certificate`, `source_fps` and `missing_secret`."""
+        self._certificate, self._fps, self._missing_secret = certificate, fps, missing_secret
         #: Set it once video has come. A failure is then no fault of the set-up.
         self.has_worked = False
         self.path = None if "://" in url else Path(url)
@@ -59,6 +65,7 @@ class Source:
         # Some makers put the password in the path. Without its @, a login looks like a port.
         host = re.match(r"(\[[\w:]+\]|[\w.-]*)(?::(\d{1,5})(?=[/?]|$))?", rest)
         assert host
+        self._options = _NETWORK_OPTIONS | {"protocol_whitelist": _PROTOCOLS[scheme]}
         self.name = f"{scheme}://{host[0]}"
         self._tls = Endpoint.of(scheme, host[1].strip("[]"), int(host[2] or 0), TIMEOUT_S)
         user, _, secret = login.partition(":")
@@ -73,6 +80,8 @@ class Source:
 
     def open(self) -> InputContainer:
         """The container has a video stream that can be decoded. Raises `InputError`."""
+        if self._missing_secret:  # a try with a wrong login could lock the camera's account
+            raise InputError(f"a secret is missing: {self._missing_secret}")
         container = _open_file(self.path, self._fps) if self.path else self._connect()
         # FFmpeg would show a text file as a video of a terminal.
         if not container.streams.video or container.format.name == "tty":
@@ -110,7 +119,7 @@ class Source:
         with ExitStack() as stack:
             trust = stack.enter_context(tls.trusting(fingerprint)) if tls and fingerprint else {}
             try:
-                return av.open(url, "r", options=_NETWORK_OPTIONS | trust, timeout=TIMEOUT_S)
+                return av.open(url, "r", options=self._options | trust, timeout=TIMEOUT_S)
             except av.FFmpegError as error:
                 if tls and not fingerprint and error.errno == errno.EIO:
                     with suppress(OSError):
@@ -153,6 +162,7 @@ def source_of(camera: Camera, url: SecretStr) -> Source:
         password,
         certificate=camera.certificate,
         fps=camera.source_fps,
+        missing_secret=camera.missing_secret,
     )
 
 

@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
-from byre_shared.config.base import Id, Section
+from byre_shared.config.base import ID, Id, Section, WithSecrets
+from byre_shared.config.names import Name, id_for
 from byre_shared.messages.events import Action
 
 #: Mounts and heats; near misses that are worth a look; other actions; camera health; activity and
@@ -56,11 +57,13 @@ class QuietHours(Section):
     end: Annotated[time, BeforeValidator(_time_of_day)]
 
 
-class Recipient(Section):
+class Recipient(WithSecrets):
     """A person's channel or a program's webhook. An empty list of routes means all."""
 
-    name: Id | None = None
-    """Shown in the delivery log. With a name, waiting alerts survive a change of address."""
+    id: Id | None = None
+    """Waiting alerts and a Telegram chat go by it. By default, it follows the name or address."""
+    name: Name | None = None
+    """What people read."""
     notify: SecretStr | None = None
     """An Apprise URL."""
     webhook: SecretStr | None = None
@@ -94,9 +97,13 @@ class Recipient(Section):
     @property
     def key(self) -> str:
         """Names the recipient in the outbox, which holds no addresses."""
+        if self.id:
+            return self.id
+        if self.name:
+            return self.name if re.fullmatch(ID, self.name) else id_for(self.name, (), "person")
         address = self.notify or self.webhook
         assert address is not None
-        return self.name or hashlib.sha256(address.get_secret_value().encode()).hexdigest()[:12]
+        return hashlib.sha256(address.get_secret_value().encode()).hexdigest()[:12]
 
 
 class HeatRules(Section):
@@ -153,10 +160,13 @@ class Alerts(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        names = [recipient.name for recipient in self.recipients if recipient.name]
-        if len(set(names)) < len(names):
-            raise ValueError("recipients: two have the same name")
+        keys = [each.key for each in self.recipients if each.id or each.name]
+        if len(set(keys)) < len(keys):
+            raise ValueError("recipients: two have the same name or id; give each its own id")
         return self
+
+    def recipient(self, key: str) -> Recipient | None:
+        return next((each for each in self.recipients if each.key == key), None)
 
     def with_recipients(self, webhooks: Iterable[str] = (), notify: Iterable[str] = ()) -> Self:
         """A copy that also tells these addresses everything."""

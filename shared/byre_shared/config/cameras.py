@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator
 
 from byre_shared.config.analysis import Analysis
-from byre_shared.config.base import Id
+from byre_shared.config.base import Id, WithSecrets
 from byre_shared.config.names import Named
 from byre_shared.config.scene import Scene
 from byre_shared.config.tracking import Tracking
@@ -54,7 +54,7 @@ def fingerprint(text: str) -> str:
 _Source = Annotated[SecretStr, AfterValidator(_source)]
 
 
-class Camera(Named):
+class Camera(Named, WithSecrets):
     url: _Source | None = None
     """An RTSP or HTTP address, or a file. A camera without one is not watched."""
     analysis_url: _Source | None = None

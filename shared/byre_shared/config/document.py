@@ -7,6 +7,8 @@ or `1e5`, or a time such as `22:00`, is never taken for a number.
 import os
 import re
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
@@ -27,6 +29,25 @@ _QUOTE_IT = "put a value in quotes if it starts with one of # ! & * @ % { [ or h
 Place = tuple[str | int, ...]
 
 
+@dataclass(frozen=True)
+class Missing:
+    """Stands for a value that refers to a secret which is not there."""
+
+    written: str
+    why: str
+    #: The file that was looked for, if it is not a variable.
+    file: Path | None
+
+
+class _NotThere(Exception):
+    pass
+
+
+def escaped(text: str) -> str:
+    """What to write in the file for Byre to read exactly `text`."""
+    return re.sub(r"\$\{[^{}]*\}", r"$\g<0>", text)
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
@@ -42,9 +63,17 @@ class Document:
     def __init__(self, path: Path, text: bytes) -> None:
         self._path = path
         self._lines: dict[Place, int] = {}
-        self._count = 0
-        root = self._parse(text)
-        self.values = (None if root is None else self._plain(root, ())) or {}
+        self._root = self._parse(text)
+        self.missing: list[Missing] = []
+        self.values = self._read(self._filled)
+
+    def as_written(self) -> object:
+        """The values with no secret filled in."""
+        return self._read(str)
+
+    def _read(self, scalar: Callable[[str], object]) -> object:
+        self._count, self._scalar = 0, scalar
+        return (None if self._root is None else self._plain(self._root, ())) or {}
 
     def describe(self, place: Place, problem: str) -> str:
         known = (place[:n] for n in range(len(place), -1, -1) if place[:n] in self._lines)
@@ -83,7 +112,7 @@ class Document:
             return [self._plain(item, (*place, i)) for i, item in enumerate(node.value)]
         if str(node.tag).endswith(":null"):
             return None
-        return _REFERENCE.sub(lambda found: self._secret(found, place), node.value)
+        return self._scalar(node.value)
 
     def _mapping(self, node: MappingNode, place: Place) -> dict[str, object]:
         merged: dict[str, object] = {}
@@ -116,13 +145,20 @@ class Document:
             merged = each | merged
         return merged
 
-    def _secret(self, found: re.Match[str], place: Place) -> str:
-        escaped, name = found.groups()
-        if escaped:
+    def _filled(self, written: str) -> str | Missing:
+        try:
+            return _REFERENCE.sub(self._secret, written)
+        except _NotThere as error:
+            self.missing.append(Missing(written, *error.args))
+            return self.missing[-1]
+
+    def _secret(self, found: re.Match[str]) -> str:
+        is_escaped, name = found.groups()
+        if is_escaped:
             return found[0][1:]
         if not name.startswith("file:"):
             if name not in os.environ:
-                raise InputError(self.describe(place, f"the variable {name} is not set"))
+                raise _NotThere(f"the variable {name} is not set", None)
             return os.environ[name]
         path = self._path.parent / Path(name.removeprefix("file:")).expanduser()
         try:
@@ -130,4 +166,4 @@ class Document:
                 return file.read(_MAX_SECRET_BYTES).rstrip("\n")
         except (OSError, UnicodeError) as error:
             reason = getattr(error, "strerror", "not UTF-8 text")
-            raise InputError(self.describe(place, f"{path}: {reason}")) from None
+            raise _NotThere(f"{path}: {reason}", path) from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from byre_shared import problems
 from byre_shared.config import Config
 from byre_shared.config.document import read_bytes
-from byre_shared.config.load import load_config
+from byre_shared.config.load import load
 from byre_shared.config.sources import with_sources
 from byre_shared.errors import InputError
 from byre_shared.files import replacing
@@ -52,10 +52,12 @@ class LiveConfig:
         #: Why the latest edit was refused, if it was.
         self.error: str | None = None
         self._text: bytes | None = None
+        #: The files of secrets that could not be read, which may yet come.
+        self._awaited: dict[Path, _Stamp | None] = {}
         self._load()
 
     def current(self) -> Config:
-        """Costs one `stat`. Returns the same object until the config changes."""
+        """Usually costs one `stat`. Returns the same object until the config changes."""
         with self._lock:
             if not self._reader.is_alive() and self._has_changed():
                 if self._seen and self._seen[1] > _READ_ASIDE_BYTES:
@@ -65,7 +67,20 @@ class LiveConfig:
                     self._load()
             return self._config
 
+    def settled(self) -> Config:
+        """With every edit so far, however long a large file takes to read."""
+        for _ in range(2):  # a reading that was under way may be of an earlier edit
+            self.current()
+            with self._lock:
+                reader = self._reader
+            if reader.is_alive():
+                reader.join()
+        return self._config
+
     def _has_changed(self) -> bool:
+        if any(_stamp(file) != seen for file, seen in self._awaited.items()):
+            self._awaited = {file: _stamp(file) for file in self._awaited}
+            self._seen = None
         before = self._seen, self._last_good_seen
         self._seen = _stamp(self._path)
         if self.error:
@@ -95,7 +110,9 @@ class LiveConfig:
         self._say(str(error))
 
     def _use(self, text: bytes) -> None:
-        self._config = with_sources(load_config(self._path, text), self._sources)
+        config, missing, _ = load(self._path, text)
+        self._awaited = {each.file: _stamp(each.file) for each in missing.values() if each.file}
+        self._config = with_sources(config, self._sources)
         self._text = text
 
     def _say(self, error: str | None) -> None:

@@ -1,14 +1,15 @@
 """Reading `byre.yaml`."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from byre_shared.config import Config
-from byre_shared.config.document import Document, Place, read_bytes
+from byre_shared.config import Config, missing_secrets
+from byre_shared.config.document import Document, Missing, Place, read_bytes
 from byre_shared.errors import InputError
 
 _MOST_FAULTS = 10
@@ -20,23 +21,54 @@ _PLAIN_WORDS = {
 }
 
 
+class Loaded(NamedTuple):
+    config: Config
+    #: The secrets that it does without, by where they belong.
+    missing: dict[Place, Missing]
+    document: Document
+
+
 def load_config(path: Path, text: bytes | None = None) -> Config:
+    """A camera or recipient whose secret is missing is marked so. See `load`."""
+    return load(path, text).config
+
+
+def load(
+    path: Path,
+    text: bytes | None = None,
+    may_lack: Callable[[Place], bool] = missing_secrets.harms_only_its_owner,
+) -> Loaded:
     """Raises `InputError` with a line for each mistake, which names its key.
 
-    `text` is read as if it were in the file.
+    `text` is read as if it were in the file. A missing secret is a mistake unless `may_lack` says
+    otherwise of its place.
     """
     document = Document(path, read_bytes(path) if text is None else text)
-    try:
-        config = Config.model_validate(document.values, context={"folder": path.absolute().parent})
-        faults = list(_scene_faults(config))
-    except ValidationError as error:
-        faults = [_fault(details) for details in error.errors()]
-        # A list whose items failed is also reported as too short, which would mislead.
-        parents = {place[:n] for place, _ in faults for n in range(len(place))}
-        faults = [fault for fault in faults if fault[0] not in parents]
+    missing = missing_secrets.stand_in(document.values) if document.missing else {}
+    faults = [(place, each.why) for place, each in missing.items() if not may_lack(place)]
+    if not faults:
+        try:
+            folder = path.absolute().parent
+            config = Config.model_validate(document.values, context={"folder": folder})
+            faults = list(_scene_faults(config))
+        except ValidationError as error:
+            faults = _faults(error, missing)
     if faults:
         raise InputError("\n".join(document.describe(*fault) for fault in faults[:_MOST_FAULTS]))
-    return config
+    missing_secrets.mark_owners(config, missing)
+    return Loaded(config, missing, document)
+
+
+def _faults(error: ValidationError, missing: dict[Place, Missing]) -> list[tuple[Place, str]]:
+    faults = [
+        (details["loc"], missing[details["loc"]].why)
+        if details["type"] == "missing" and details["loc"] in missing
+        else _fault(details)
+        for details in error.errors()
+    ]
+    # A list whose items failed is also reported as too short, which would mislead.
+    parents = {place[:n] for place, _ in faults for n in range(len(place))}
+    return [fault for fault in faults if fault[0] not in parents]
 
 
 def _fault(details: ErrorDetails) -> tuple[Place, str]:

@@ -4,7 +4,7 @@ import pytest
 
 from byre_shared import problems
 from byre_shared.config.live import LiveConfig, last_good_path
-from byre_shared.config.load import load_config
+from byre_shared.config.load import load
 from byre_shared.errors import InputError
 from tests.servers import wait_for
 
@@ -31,8 +31,8 @@ def test_a_bad_edit_keeps_the_last_good_config(settings):
 def test_a_large_config_is_read_while_the_old_one_serves(settings, monkeypatch):
     live, may_read = LiveConfig(settings), threading.Event()
     old = live.current()
-    slowly = lambda *args: may_read.wait(60) and load_config(*args)  # noqa: E731
-    monkeypatch.setattr("byre_shared.config.live.load_config", slowly)
+    slowly = lambda *args: may_read.wait(60) and load(*args)  # noqa: E731
+    monkeypatch.setattr("byre_shared.config.live.load", slowly)
     settings.config_path.write_text(f"barns: [{{id: new}}]\n#{'-' * 60_000}\n")
     assert live.current() is live.current() is old
     may_read.set()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from byre_notify.alerts.attachments import Media, attachments_for
 from byre_notify.alerts.outcome import Outcome, worst
-from byre_shared.config.alerts import Alerts
+from byre_shared.config.alerts import Alerts, Recipient
 from byre_shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ _TWILIO_CHARACTERS = 1600
 #: How Apprise logs a service's answer.
 _ANSWER = "Response Details"
 _MARKUP = re.compile(r"[<>&*`~|@\[\]\\]")
+INCOMPLETE = "not a complete Apprise URL, such as ntfys://HOST/TOPIC or tgram://BOT_TOKEN/CHAT_ID"
 WHATSAPP_WINDOW = (
     "WhatsApp silently drops plain text unless the person has written in the last 24 hours. "
     "Name an approved template in the address"
@@ -50,11 +51,15 @@ def services_of(url: str) -> list[NotifyBase]:
 def check_channels(alerts: Alerts) -> None:
     """Raises `InputError` for an address that Apprise cannot use. Sends nothing."""
     for number, recipient in enumerate(alerts.recipients, 1):
-        if recipient.notify and not services_of(recipient.notify.get_secret_value()):
-            raise InputError(
-                f"recipient {recipient.name or number}: notify is not a complete Apprise URL, such "
-                "as ntfys://HOST/TOPIC or tgram://BOT_TOKEN/CHAT_ID"
-            )
+        if recipient.notify and not _is_usable(recipient, recipient.notify.get_secret_value()):
+            raise InputError(f"recipient {recipient.name or number}: notify is {INCOMPLETE}")
+
+
+def _is_usable(recipient: Recipient, url: str) -> bool:
+    """Without its secret, only its scheme is known."""
+    from apprise.plugins import N_MGR
+
+    return url.partition(":")[0] in N_MGR if recipient.missing_secret else bool(services_of(url))
 
 
 def is_plain_whatsapp(service: NotifyBase) -> bool:

@@ -12,6 +12,7 @@ from byre_notify.alerts.telegram import addresses, lease
 from byre_notify.storage.context import Context
 from byre_notify.storage.tables import DeliveryRow, ReceiverRow
 from byre_notify.units import HOUR_S
+from byre_shared.config.alerts import Recipient
 from byre_shared.problems import Problem
 
 LONGEST_PAUSE_S = HOUR_S
@@ -72,18 +73,29 @@ def _needs(url: str) -> tuple[bool, bool]:
     return any(map(addresses.lacks_chat, services)), any(map(channels.is_plain_whatsapp, services))
 
 
+def needs_chat(context: Context, person: Recipient) -> bool:
+    """Whether its address names a Telegram bot alone, and nobody has sent that its code yet."""
+    if not person.notify or not _needs(person.notify.get_secret_value())[0]:
+        return False
+    row = context.session.get(ReceiverRow, person.key)
+    return row is None or row.chat is None
+
+
 def problems_of_receivers(context: Context) -> Iterator[Problem]:
     rows = {row.target: row for row in context.session.scalars(select(ReceiverRow))}
     webhooks = {each.id: each.url for each in context.subscriptions}
     for number, each in enumerate(context.alerts.recipients, 1):
-        if each.webhook:
+        key, who = f"receiver/{each.key}", f"Recipient {each.name or number}"
+        if why := each.missing_secret:
+            for barn in each.barns or [None]:
+                yield Problem(key, f"{who} lacks a secret, and so gets no alerts: {why}.", barn)
+        elif each.webhook:
             webhooks[each.key] = each.webhook.get_secret_value()
         elif each.notify:
-            key, who = f"receiver/{each.key}", f"Recipient {each.name or number}"
-            no_chat, no_template = _needs(each.notify.get_secret_value())
-            if no_chat and (each.key not in rows or rows[each.key].chat is None):
-                yield Problem(key, f"{who} has no Telegram chat yet. Run `byre test-alert`.")
-            elif no_template:
+            if needs_chat(context, each):
+                step = "Send a test from Settings, or run `byre test-alert`"
+                yield Problem(key, f"{who} has no Telegram chat yet. {step}.")
+            elif _needs(each.notify.get_secret_value())[1]:
                 yield Problem(key, f"{who} may miss alerts. {channels.WHATSAPP_WINDOW}.")
     for target in sorted(webhooks.keys() & rows.keys()):
         if is_gone(context, target, webhooks[target]):

@@ -33,6 +33,9 @@ _NO_RECEIVER = Outcome(False, "its receiver was removed", dropped=True)
 
 def send(site: Site, row: DeliveryRow) -> Outcome:
     """Updates `row.progress`, for the caller to store."""
+    recipient = site.config.alerts.recipient(row.target)
+    if recipient and recipient.missing_secret:
+        return _lacking(recipient)
     try:
         return _to_person(site, row) if row.type == "message" else _to_webhook(site, row)
     except reaching.NoChat:  # the code is not for the log, which more people can read
@@ -43,17 +46,30 @@ def send(site: Site, row: DeliveryRow) -> Outcome:
 
 def try_recipients(site: Site) -> dict[str, Outcome]:
     """Sends each recipient of the config a test, at once and past the outbox."""
-    with site.read() as context:
-        payload = envelope(context, _TEST, {})
     outcomes = {}
-    for number, each in enumerate(context.alerts.recipients, 1):
-        if each.webhook:
-            url, secret = each.webhook.get_secret_value(), _secret(site, each)
-            outcome = _post(site, each.key, url, secret, new_id("msg"), payload)
-        else:
-            outcome = _try_person(site, each)
+    for number, each in enumerate(site.config.alerts.recipients, 1):
+        try:
+            outcome = try_recipient(site, each)
+        except reaching.NoChat as missing:
+            outcome = Outcome(False, f"{missing.step}, then run this again")
         outcomes[f"recipient {each.name or number}"] = outcome
     return outcomes
+
+
+def try_recipient(site: Site, recipient: Recipient) -> Outcome:
+    """Raises `NoChat`."""
+    if recipient.missing_secret:
+        return _lacking(recipient)
+    if not recipient.webhook:
+        return _try_person(site, recipient)
+    with site.read() as context:
+        payload = envelope(context, _TEST, {})
+    url, secret = recipient.webhook.get_secret_value(), _secret(site, recipient)
+    return _post(site, recipient.key, url, secret, new_id("msg"), payload)
+
+
+def _lacking(recipient: Recipient) -> Outcome:
+    return Outcome(False, f"a secret is missing: {recipient.missing_secret}")
 
 
 def _unsent(error: Exception) -> Outcome:
@@ -134,9 +150,6 @@ def _try_person(site: Site, person: Recipient) -> Outcome:
     try:
         why_no_answers = reaching.try_answers(site, person)
         services = _services(site, person)
-    except reaching.NoChat as missing:
-        step = f"send the bot `/start {missing.code}` from the chat that is to get the alerts"
-        return Outcome(False, f"{step}, then run this again")
     except BotError as error:
         return _unsent(error)
     words = "A test from Byre", "Alerts will reach you here."

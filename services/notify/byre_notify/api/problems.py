@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 
 from byre_notify.herd.changes import Conflict
 from byre_notify.storage.site import DATABASE_OUTAGES
+from byre_shared.config.editing import NotSaved
 from byre_shared.errors import InputError
 from byre_shared.storage.store import STORE_ERRORS
 
@@ -52,7 +53,7 @@ def _answer(_request: Request, error: Exception) -> JSONResponse:
             return problem(error.status_code, error.detail, error.headers)
         case RequestValidationError():
             return problem(422, "; ".join(map(_describe, error.errors()[:_MOST_FAULTS])))
-        case Conflict():
+        case Conflict() | NotSaved():
             return problem(409, str(error))
         case InputError():
             return problem(422, str(error))

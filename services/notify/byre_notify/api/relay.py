@@ -235,6 +235,9 @@ class _Hub:
         raise not_found("model")
 
     def _config_and_files(self, barn: Barn, reads: str) -> tuple[wire.BarnConfig, dict[str, Path]]:
+        # The barn goes on with the config that it has, in which that camera still works.
+        if lacking := [camera.id for camera in barn.cameras if camera.missing_secret]:
+            raise HTTPException(503, f"the hub lacks a secret of the camera {lacking[0]}")
         try:
             return barn_config_for(self._site.config, barn, known_settings.read_by(reads))
         except OSError as error:

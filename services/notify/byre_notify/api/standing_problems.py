@@ -31,6 +31,7 @@ class StandingProblem(Resource):
 def _gather(context: Context, redis: Redis) -> list[Problem]:
     return [
         *_stuck_alerts(context),
+        *_cameras_without_secrets(context),
         *receivers.problems_of_receivers(context),
         *nightly.problems_of_job(context),
         *problem_board.read(redis),
@@ -40,6 +41,14 @@ def _gather(context: Context, redis: Redis) -> list[Problem]:
 def _may_see(context: Context, access: Access, problem: Problem) -> bool:
     """A problem of the whole site may name any of its barns."""
     return all(map(access.sees, [problem.barn] if problem.barn else context.barns))
+
+
+def _cameras_without_secrets(context: Context) -> Iterator[Problem]:
+    for barn, camera in context.config.cameras():
+        if why := camera.missing_secret:
+            cost = "its barn's box gets no new config" if barn.remote else "it is not watched"
+            text = f"Camera {camera.label} lacks a secret, so {cost}: {why}."
+            yield Problem(f"secret/{camera.id}", text, barn.id)
 
 
 def _stuck_alerts(context: Context) -> Iterator[Problem]:

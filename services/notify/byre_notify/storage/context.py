@@ -48,7 +48,7 @@ class Context:
         return self.session.get(CowRow, cow_id) if cow_id else None
 
     def recipient(self, key: str) -> Recipient | None:
-        return next((each for each in self.alerts.recipients if each.key == key), None)
+        return self.alerts.recipient(key)
 
     def cameras(self, barn: str) -> tuple[Camera, ...]:
         return self.barns[barn].cameras if barn in self.barns else ()

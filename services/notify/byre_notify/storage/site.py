@@ -19,6 +19,7 @@ from byre_notify.storage.network import own_url
 from byre_notify.storage.strays import fetch_stray_database
 from byre_notify.units import DAY_S
 from byre_shared.config import Config
+from byre_shared.config.editing import Edit, editing
 from byre_shared.config.live import LiveConfig
 from byre_shared.errors import InputError
 from byre_shared.files import is_blank, make_folder, replacing
@@ -88,6 +89,13 @@ class Site:
         if self._configs is None or in_file is not self._configs[0]:
             self._configs = in_file, with_command_line(in_file, self.settings)
         return self._configs[1]
+
+    @contextmanager
+    def editing(self) -> Iterator[Edit]:
+        """Changes `byre.yaml`. Afterwards, `config` is the new one."""
+        with editing(self.settings.config_path) as edit:
+            yield edit
+        self._live.settled()
 
     @contextmanager
     def read(self, base_url: str | None = None) -> Iterator[Context]:

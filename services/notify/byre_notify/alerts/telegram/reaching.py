@@ -14,6 +14,7 @@ from byre_shared.config.alerts import Recipient
 class NoChat(Exception):
     def __init__(self, code: str) -> None:
         self.code = code
+        self.step = f"send the bot `/start {code}` from the chat that is to get the alerts"
 
 
 def chat_of(site: Site, person: Recipient, service: Any) -> int:

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import logging
-import re
 from pathlib import Path
 
 import msgspec
@@ -13,6 +12,7 @@ from ruamel.yaml import YAML
 from byre_notify.relay import known_settings, wire
 from byre_notify.relay.barn.uplink import HubAway, Uplink
 from byre_shared.config.base import Id
+from byre_shared.config.document import escaped
 from byre_shared.config.load import load_config
 from byre_shared.config.repair import refill_blank_config
 from byre_shared.errors import InputError
@@ -57,7 +57,7 @@ def _as_text(value: object) -> object:
         return {key: _as_text(each) for key, each in value.items()}
     if isinstance(value, list):
         return [_as_text(each) for each in value]
-    return re.sub(r"\$\{[^{}]*\}", r"$\g<0>", value) if isinstance(value, str) else value
+    return escaped(value) if isinstance(value, str) else value
 
 
 def _check(draft: Path, path: Path) -> None:
