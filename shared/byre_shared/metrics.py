@@ -36,6 +36,7 @@ DROPPED = Counter(
     "byre_dropped_total", "Frames or other messages shed before they were read", ["reader"]
 )
 OVERLOADED = Gauge("byre_overloaded", "1 while mhi is behind, and leaves out tracks to keep up")
+CAMERAS_LEFT_OUT = Gauge("byre_cameras_left_out", "Cameras that ingest leaves out to keep up")
 DEAD_LETTERS = Counter("byre_dead_letters_total", "Messages that failed their reader", ["reader"])
 CAMERAS_LEASED = Gauge("byre_cameras_leased", "Cameras that this replica holds", ["service"])
 JOBS = Counter("byre_jobs_total", "Jobs that this worker has run", ["role", "outcome"])

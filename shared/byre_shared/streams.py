@@ -46,7 +46,8 @@ TO_NOTIFY = (MOUNTS, CLIPS, STATUS, ACTIVITY)
 #: A camera's status is sent again this often while it stays the same.
 HEARTBEAT_S = 30.0
 
-#: A key on the media server, which is there while ingest can't decode as fast as video comes.
+#: A key on the media server, which is there while ingest can't decode as fast as video comes, or
+#: leaves out cameras.
 INGEST_BEHIND = "byre:ingest-behind"
 #: Another, which is there while mhi is so overloaded that it has left off tracking.
 MHI_OVERLOADED = "byre:mhi-overloaded"

@@ -117,7 +117,7 @@ def test_cameras_of_every_kind_give_frames_and_clips_while_others_fail(
     cameras["wrong"] = {"url": rtsp.url("locked/a"), "username": "farmer", "password": "hunter2"}
     write_config(settings, **cameras)
     caplog.set_level(logging.DEBUG)
-    monkeypatch.setattr(service_module, "_READERS_EVERY_S", 3600)  # this test is the reader
+    monkeypatch.setattr(service_module, "LOOK_EVERY_S", 3600)  # this test is the reader
     store = Store(settings)
     with ExitStack() as stack:
         for name, path in kinds.items():
@@ -260,8 +260,8 @@ def test_a_camera_is_watching_only_once_its_frames_are_finished(
     def reader(wiring):
         return running(StageService(settings.model_copy(update={"port": 0}), wiring, Ticker))
 
-    monkeypatch.setattr(service_module, "_READERS_EVERY_S", 0.3)
-    monkeypatch.setitem(watchdog._PATIENCE_S, "stalled", 0.5)
+    monkeypatch.setattr(service_module, "LOOK_EVERY_S", 0.3)
+    monkeypatch.setitem(watchdog.PATIENCE_S, "stalled", 0.5)
     monkeypatch.setattr(watchdog, "HEARTBEAT_S", 1)
     long = write_video(video.with_name("long.mp4"), 100, fps=4)
     write_config(settings, a={"url": str(long)})

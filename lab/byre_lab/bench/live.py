@@ -69,6 +69,7 @@ class _Byre:
             "alerts": len(delays_s),
             "slowest_alert_s": round(max(delays_s), 1) if delays_s else None,
             "dropped_frames": round(self.metric("byre_dropped_total")),
+            "cameras_left_out": round(self.metric("byre_cameras_left_out")),
             "share_without_tracks": sum(self.overloads) / len(self.overloads),
         }
 
@@ -128,7 +129,7 @@ def measure(path: Path, camera: Camera, count: int, systems: list[str]) -> dict[
         for name, process in processes.items():
             if not process.family():
                 raise RuntimeError(f"{name} ended early:\n{process.log.read_text()[-1000:]}")
-            megabytes = _summed(process, lambda each: each.memory_full_info().uss) / 1e6
+            megabytes = _summed(process, lambda each: each.memory_full_info().pss) / 1e6
             figures = {"ms_per_s": round(costs[name], 1), "mb": round(megabytes)}
             figures |= byres[name].report(began_s) if name in byres else {}
             result |= {f"{name}_{figure}": value for figure, value in figures.items()}

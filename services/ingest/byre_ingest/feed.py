@@ -40,6 +40,7 @@ _FIRST_LOGIN_RETRY_S, _LONGEST_LOGIN_RETRY_S = 360.0, 1800.0
 _OVERLOADED_S = 3.0
 #: From a second to decode a second's burst, mhi is asked to leave more of the CPU to ingest.
 _BEHIND_S = 1.0
+_LEFT_OUT: Verdict = "stalled", "it is left out, as the machine has too many cameras"
 
 
 class Feed:
@@ -52,6 +53,10 @@ class Feed:
         self.still: Picture | None = None
         #: The service that has stopped reading this camera, if one has.
         self.unread_by: str | None = None
+        #: It stays connected, so that its last clips are whole, but nothing is decoded.
+        self.left_out = False
+        #: The longest that a burst has taken, since this was last set to 0.
+        self.slowest_s = 0.0
         self._sender = Sender(media, frames(key), epoch)
         self._buffer = VideoBuffer(media, key)
         self._sending = Outage(f"sending {key}", RedisError)
@@ -148,6 +153,10 @@ class Feed:
                 began_s = time.monotonic()
                 if not camera.analysis_url:
                     self._keep(burst, stream, gate.sampler.framing)
+                if self.left_out:
+                    send(gate.finish())
+                    self.watchdog.see(_LEFT_OUT, time.time())
+                    continue
                 turned = camera.rotate != self._camera.rotate
                 if not burst.continues or turned or took_s > _OVERLOADED_S:
                     send(gate.finish())
@@ -167,6 +176,7 @@ class Feed:
                     seen = self._stall() or seen
                 self._report(seen, burst.items[0].t_s + offset_s, movement)
                 took_s = time.monotonic() - began_s
+                self.slowest_s = max(self.slowest_s, took_s)
                 if took_s > _BEHIND_S:
                     with suppress(RedisError):
                         self._media.set(INGEST_BEHIND, 1, ex=math.ceil(took_s))

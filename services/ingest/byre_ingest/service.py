@@ -9,7 +9,7 @@ from redis import RedisError
 
 from byre_ingest.clips import PacketSaver
 from byre_ingest.feed import Feed
-from byre_ingest.readers import Readers
+from byre_ingest.load import LOOK_EVERY_S, LoadWatch
 from byre_shared import streams
 from byre_shared.config import Camera
 from byre_shared.runner.consumer import Consumer
@@ -23,7 +23,6 @@ _log = logging.getLogger(__name__)
 
 _STILL_EVERY_S = 60.0
 _SWEEP_EVERY_S = 10.0
-_READERS_EVERY_S = 5.0
 
 
 class IngestService(LeasedService):
@@ -38,7 +37,7 @@ class IngestService(LeasedService):
         requests = [streams.CLIP_REQUESTS]
         consumer = Consumer(self.settings, "clips", requests, self._saver.handle, STORE_ERRORS)
         # A slow store must hold up neither cameras nor leases.
-        for target in (consumer.run, self._tend_store, self._watch_readers):
+        for target in (consumer.run, self._tend_store, self._watch_load):
             threading.Thread(target=target, args=[stop], daemon=True).start()
         super().run(stop)
 
@@ -63,16 +62,12 @@ class IngestService(LeasedService):
             self.health.note(str(key), feed.watchdog.trouble)
         stop.wait(0.5)
 
-    def _watch_readers(self, stop: threading.Event) -> None:
-        mhi, classify = Readers(self.media), Readers(self.events)
-        while not stop.wait(_READERS_EVERY_S):
+    def _watch_load(self, stop: threading.Event) -> None:
+        load = LoadWatch(self.media, self.events)
+        while not stop.wait(LOOK_EVERY_S):
             feeds = dict(self._feeds)
             with suppress(RedisError):
-                stalled = mhi.stalled([streams.frames(key) for key in feeds])
-                stalled |= classify.stalled([streams.candidates(key) for key in feeds])
-                for key, feed in feeds.items():
-                    readers = {"mhi": streams.frames(key), "classify": streams.candidates(key)}
-                    feed.unread_by = next((n for n, s in readers.items() if s in stalled), None)
+                load.look({key: feeds[key] for key in self.cameras if key in feeds})
 
     def _tend_store(self, stop: threading.Event) -> None:
         saving = Outage("saving stills", Exception)

@@ -41,7 +41,8 @@ class LeasedService(ABC):
         self._config = LiveConfig(settings)
         self._leases = Leases(self.events, name, self.replica, settings.lease_s)
         self._followed = self._config.current()
-        self._cameras = _cameras_of(self._followed)
+        #: All that the replicas share, in the order of the config.
+        self.cameras = _cameras_of(self._followed)
         self._epochs: dict[CameraKey, int] = {}
 
     @abstractmethod
@@ -86,8 +87,8 @@ class LeasedService(ABC):
         """Renew the leases, and follow them and the config."""
         config = self._config.current()
         if config is not self._followed:
-            self._cameras = _cameras_of(config)
-        cameras = self._cameras
+            self.cameras = _cameras_of(config)
+        cameras = self.cameras
         held = self._leases.renew(cameras)
         self._followed = config
         for key, epoch in list(self._epochs.items()):
