@@ -22,7 +22,7 @@ Role = Literal["clip", "deliver", "train"]
 ALLOWED: dict[Role, tuple[str, ...]] = {
     "clip": ("byre_ingest.clips.make_clip",),
     "deliver": ("byre_notify.alerts.jobs.deliver",),
-    "train": ("byre.refit.refit",),
+    "train": ("byre.refit.refit", "byre.refit_finder.refit_finder"),
 }
 _TIMEOUT_S: dict[Role, int] = {"clip": 120, "deliver": 120, "train": 1800}
 _KEEP_FAILED_S = 86_400
@@ -39,13 +39,18 @@ def queue_of(redis: Redis, role: Role) -> Queue:
     return Queue(role, connection=redis, serializer=JSONSerializer)
 
 
+def _role_of(function: str) -> Role:
+    (role,) = (role for role, functions in ALLOWED.items() if function in functions)
+    return role
+
+
 def enqueue(redis: Redis, function: str, *args: object, receipt: Receipt | None = None) -> None:
     """Have a worker call `function(*args)` once. Arguments must be JSON.
 
     A job dies with its worker, so the caller keeps a record of its own and asks again. Where the
     job itself leaves no sign of having run, a `receipt` tells the caller.
     """
-    (role,) = (role for role, functions in ALLOWED.items() if function in functions)
+    role = _role_of(function)
     queue_of(redis, role).enqueue_call(
         function,
         args,
@@ -54,6 +59,18 @@ def enqueue(redis: Redis, function: str, *args: object, receipt: Receipt | None 
         failure_ttl=_KEEP_FAILED_S,
         meta={"receipt": receipt.name} if receipt else None,
     )
+
+
+def see_to(redis: Redis, receipt: Receipt, function: str, *args: object) -> bool:
+    """Whether the work is done. Call it again and again until then, and a lost job is replaced.
+
+    Jobs are queued one at a time. While one waits, there is no telling it from a lost one.
+    """
+    if receipt.done:
+        return True
+    if not receipt.in_hand and queue_of(redis, _role_of(function)).is_empty():
+        enqueue(redis, function, *args, receipt=receipt)
+    return False
 
 
 def work(settings: Settings, role: Role, *, burst: bool = False) -> None:

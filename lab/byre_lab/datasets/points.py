@@ -44,10 +44,9 @@ class Still:
         if scene is None:
             return Marked(luma, points, lying), lengths
         view = view_of(scene, (width, height))
-        seen = view.from_source(points)
-        lengths = lengths * np.hypot(*(view.from_source(points + np.sqrt(0.5)) - seen).T)
-        inside = ((seen >= 0) & (seen < view.size)).all(1)
-        return Marked(view.apply(luma), seen[inside], lying[inside]), lengths[inside]
+        seen, inside = Marked(luma, points, lying).seen_in(view)
+        steps = view.from_source(points[inside] + np.sqrt(0.5)) - seen.points
+        return seen, lengths[inside] * np.hypot(*steps.T)
 
 
 @contextmanager

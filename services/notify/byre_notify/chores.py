@@ -6,7 +6,7 @@ from importlib.metadata import version
 from redis import Redis
 
 from byre_notify.alerts import delivery, morning
-from byre_notify.cameras import health
+from byre_notify.cameras import finders, health
 from byre_notify.herd import budgets, hints, learning, reminders
 from byre_notify.storage import retention
 from byre_notify.storage.database import take_turn
@@ -37,6 +37,7 @@ def watch(site: Site, redis: Redis, listening_since_s: float) -> None:
         reminders.close_and_remind(context)
         morning.plan(context)
         hints.tell_due(context)
+    finders.ask_for_fits(site, redis)  # first, since somebody is waiting
     learning.ask_for_refits(site, redis)
 
 

@@ -239,3 +239,8 @@ def _homogeneous(points: Array) -> Array:
 def view_of(scene: Scene, source_size: Size) -> View:
     """Every service builds the same view from the config and a message's `source_size`."""
     return View(scene, source_size)
+
+
+def nominal_view(scene: Scene) -> View:
+    """For judging a scene where the size of its camera's picture is not known."""
+    return View(scene, scene.lens.size if scene.lens else (640, 360))

@@ -56,6 +56,11 @@ def keep_time(page, farm):
     page.clock.set_fixed_time(datetime.fromtimestamp(farm.now_s, UTC))
 
 
+def come_back(page):
+    """As when a phone is taken out of a pocket. An open page's timer does the same."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def look(page, name):
     """Checks that nothing runs off the side, and saves screenshots in `BYRE_SCREENSHOTS`."""
     width = page.viewport_size["width"]

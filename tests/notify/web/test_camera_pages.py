@@ -7,13 +7,8 @@ from playwright.sync_api import expect
 from byre_shared.messages import TimeBudget
 from byre_shared.storage.store import still_key
 from tests.notify.sample_site import DAY, HOUR, NOON, TOKEN
-from tests.notify.web.browser import go, keep_time, look, press, shows, shows_page
+from tests.notify.web.browser import come_back, go, keep_time, look, press, shows, shows_page
 from tests.notify.web.stills import still
-
-
-def come_back(page):
-    """As when a phone is taken out of a pocket. The page's timer does the same."""
-    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
 def test_an_open_list_follows_a_camera_and_gives_its_outages_in_words(page, farm):

@@ -150,11 +150,13 @@ def test_setting_up_a_fisheye(page, farm):
     page.goto("/#/cameras/home/north")
     press(page, "Remove")
     tap(page, *truth.pens[0].polygon[:: len(truth.pens[0].polygon) // 4])
-    page.get_by_label("Name of the pen").fill("Dry cows")
+    page.get_by_label("Name of the new pen").fill("Dry cows")
     press(page, "Add pen")
+    expect(page.get_by_label("Name of pen 1")).to_have_value("Dry cows")
     press(page, "Masks")
     tap(page, (0.05, 0.05), (0.3, 0.05), (0.05, 0.3))
     press(page, "Add mask")
+    shows(page, "Mask 1")
     page.locator(".masks .handle").first.drag_to(page.get_by_label("Drawing area"))
     look(page, "masks")
 
@@ -164,25 +166,27 @@ def test_setting_up_a_fisheye(page, farm):
         page.get_by_label(label).fill(f"{metres:.1f}".replace(".", ","))
     press(page, "Measure")
     with page.expect_response(lambda answer: answer.url.split("?")[0].endswith("/preview")):
-        page.get_by_label("Bend of the lens").fill("0.01")
+        press(page, "More bend")
     expect(page.get_by_text("Outlines should lie on the fences")).to_be_visible()
     look(page, "lens")
     press(page, "Save set-up")
     expect(page.get_by_text("Saved.")).to_be_visible()
     scene = farm.site.config.barns[0].cameras[0].scene
-    assert [pen.id for pen in scene.pens] == ["Dry-cows"]
+    assert [(pen.id, pen.name) for pen in scene.pens] == [("dry-cows", "Dry cows")]
     assert scene.masks[0][0] == pytest.approx((0.5, 0.5), abs=0.01)
     assert scene.lens.fx == pytest.approx(truth.lens.fx, rel=0.15)
 
     press(page, "Cows")
     for number in range(1, 4):
-        farm.site.store.put(still_key("home", "north"), picture + bytes(number))
         tap(page, (0.25, 0.5), (0.75, 0.5))
         press(page, "Keep 2 cows")
         expect(page.get_by_text(f"{number} snapshot")).to_be_visible()
-    with page.expect_download() as download:
-        press(page, "Download the marks")
-    with zipfile.ZipFile(io.BytesIO(download.value.path().read_bytes())) as archive:
+        farm.site.store.put(still_key("home", "north"), picture + bytes(number))
+        press(page, "New snapshot")
+        expect(page.get_by_role("button", name="Keep 0 cows")).to_be_visible()
+    with zipfile.ZipFile(
+        io.BytesIO(farm.api.get("/cameras/home/north/marks.zip").content)
+    ) as archive:
         _, first, *others = archive.read("points.csv").decode().split()
         name, x, _, posture = first.split(",")
         assert (len(others), posture, archive.read(name)) == (5, "standing", picture)

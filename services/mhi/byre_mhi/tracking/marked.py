@@ -15,6 +15,7 @@ from byre_mhi.tracking.finder_model import PLACES, FinderModel, moments, quarter
 from byre_shared.arrays import Array
 from byre_shared.errors import InputError
 from byre_shared.vision.backbone import Backbone
+from byre_shared.vision.view import View
 
 _MOST_PICTURES = 30
 _FEWEST_COWS = 6
@@ -34,6 +35,12 @@ class Marked:
     luma: Array
     points: Array  # (cows, 2) pixels
     lying: Array  # (cows,) 1, 0, or NaN where it is not said
+
+    def seen_in(self, view: View) -> tuple[Marked, Array]:
+        """As live analysis sees it, and which of the cows are still in the picture."""
+        seen = view.from_source(self.points)
+        inside = ((seen >= 0) & (seen < view.size)).all(1)
+        return Marked(view.apply(self.luma), seen[inside], self.lying[inside]), inside
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,11 @@ from byre_notify.api import (
     downloads,
     events,
     feed,
+    finders,
     heats,
     herd_list,
     hints,
+    pens,
     phones,
     problems,
     reference,
@@ -55,7 +57,7 @@ A token may make {REQUESTS_PER_S} requests a second, in bursts of {BURST}, and h
 {feed.MOST_FEEDS} live feeds. A request's body may be {MAX_BODY_BYTES:,} bytes, or
 {MAX_PICTURE_BODY_BYTES:,} with a picture."""
 #: By a page on another origin.
-_READABLE_HEADERS = ["Byre-Change", "Byre-Left-Out", "Content-Disposition", "Retry-After"]
+_READABLE_HEADERS = ["Byre-Change", "Byre-Left-Out", "Content-Disposition", "ETag", "Retry-After"]
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self'; img-src 'self' blob:; object-src 'none'; base-uri 'none'; "
@@ -146,7 +148,7 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
             expose_headers=_READABLE_HEADERS,
         )
     herd = events, heats, cows, coats, herd_list, changes, hints
-    for module in (*herd, barns, setup, feed, downloads, admin, phones, upkeep):
+    for module in (*herd, barns, pens, setup, finders, feed, downloads, admin, phones, upkeep):
         app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
     board = connect(site.settings.events_redis_url, PATIENCE_S)
     app.include_router(

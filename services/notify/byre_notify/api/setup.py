@@ -1,27 +1,23 @@
 """Setting a camera up on its snapshot, and the models that it has learnt."""
 
 import hashlib
-import io
-import json
-import zipfile
-from base64 import b64decode
 from datetime import datetime
 from email.utils import formatdate
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Header, HTTPException, Request, Response
 from pydantic import Field
 
 from byre_notify.api.callers import Caller, Farmer, Viewer
-from byre_notify.api.downloads import answers_with, download
+from byre_notify.api.downloads import answers_with
 from byre_notify.api.shapes import Body
-from byre_notify.cameras import scene_file
-from byre_notify.herd.exports import csv_text
-from byre_notify.storage.database import new_id
+from byre_notify.cameras import camera_file, finders, scenes
+from byre_notify.cameras.scenes import DrawnScene
 from byre_notify.storage.resources import Resource
+from byre_shared.config import Camera
 from byre_shared.config.base import Id
-from byre_shared.config.cameras import distinct_ids
-from byre_shared.config.scene import Floor, Scene
+from byre_shared.config.editing import NotSaved
+from byre_shared.config.scene import Floor, Lens, Scene
 from byre_shared.errors import InputError
 from byre_shared.storage.model_store import ModelStore
 from byre_shared.storage.store import still_key
@@ -32,8 +28,10 @@ if TYPE_CHECKING:
 # OpenCV and SciPy are imported where they are used: most runs of notify never need them.
 router = APIRouter(prefix="/cameras/{barn}/{camera}", tags=["Camera set-up"])
 
-_MOST_MARKED = 12
-_Pixel = Annotated[float, Field(ge=0, le=20_000)]
+
+class Rectangle(Floor):
+    lens: Lens | None = None
+    """One that is known, to use in place of an estimate."""
 
 
 class Measured(Resource):
@@ -48,23 +46,9 @@ class Saved(Resource):
     """Why not."""
     yaml: str
     """The lines to paste under the camera, where they could not be saved."""
-
-
-class Mark(Body):
-    x: _Pixel
-    y: _Pixel
-    posture: Literal["lying", "standing"] | None = None
-
-
-class MarkedPicture(Body):
-    jpeg: str
-    """The snapshot that was marked, in base64."""
-    cows: list[Mark] = Field(min_length=1, max_length=1000)
-    """Every cow in the pen, mid-body, in the snapshot's pixels."""
-
-
-class Marks(Resource):
-    pictures: int
+    scene: Scene
+    """With an id for each new pen."""
+    notes: list[str]
 
 
 class Model(Resource):
@@ -101,18 +85,24 @@ def _picture(caller: Caller, barn: str, camera: str) -> Array:
     return picture
 
 
-def _check(scene: Scene) -> None:
-    from byre_shared.vision.view import View
+def _completed(
+    caller: Caller, barn: str, camera: str, drawn: DrawnScene
+) -> tuple[Scene, list[str]]:
+    stored = caller.camera(barn, camera)
+    with caller.read() as context:
+        its_barn = context.barns[barn]
+    return scenes.completed(drawn, its_barn, stored)
 
-    if lens := scene.lens:
-        lengths_px = (lens.fx, lens.fy, *lens.size)
-        if not (min(lengths_px) >= 1 and max(*lengths_px, abs(lens.cx), abs(lens.cy)) < 100_000):
-            raise InputError("lens: its size, focal length or centre is not that of a camera")
-    try:
-        distinct_ids(scene.pens)
-        View(scene, scene.lens.size if scene.lens else (640, 360))
-    except (ValueError, ArithmeticError) as error:
-        raise InputError(f"this scene cannot be used: {error}") from None
+
+def _refit_for(caller: Caller, barn: str, camera: Camera, scene: Scene) -> None:
+    """A finder is fitted to the picture as it is cropped and flattened."""
+
+    def framing(of: Scene) -> object:
+        return of.lens, of.floor, of.view, [pen.polygon for pen in of.pens]
+
+    if finders.is_fitted_here(camera) and framing(scene) != framing(camera.scene):
+        with caller.site.write() as context:
+            finders.want_fit(context, barn, camera.id)
 
 
 @router.get("/still", **answers_with("image/jpeg"))
@@ -127,36 +117,57 @@ def get_still(caller: Viewer, barn: Id, camera: Id, request: Request) -> Respons
 
 
 @router.get("/scene")
-def get_scene(caller: Viewer, barn: Id, camera: Id) -> Scene:
-    """Points are fractions of the picture's width and height."""
-    return caller.camera(barn, camera).scene
+def get_scene(caller: Viewer, barn: Id, camera: Id, response: Response) -> Scene:
+    """Points are fractions of the picture's width and height. `ETag` is the scene's version."""
+    scene = caller.camera(barn, camera).scene
+    response.headers["ETag"] = f'"{scenes.version_of(scene)}"'
+    return scene
 
 
 @router.put("/scene")
-def save_scene(caller: Farmer, barn: Id, camera: Id, scene: Scene) -> Saved:
-    """Writes it to `byre.yaml`, from which the services take it up with no restart."""
+def save_scene(
+    caller: Farmer,
+    barn: Id,
+    camera: Id,
+    drawn: DrawnScene,
+    response: Response,
+    if_match: Annotated[str, Header(description="The `ETag` of the scene as you read it")] = "*",
+    dry_run: bool = False,
+) -> Saved:
+    """Writes it to `byre.yaml`, from which the services take it up with no restart.
+
+    If somebody has saved another since the one in `If-Match`, you get 412.
+    """
     from byre_shared.vision.calibration import scene_yaml
 
-    caller.camera(barn, camera)
-    _check(scene)
-    with caller.site.read() as context:
-        its_barn = context.barns[barn]
+    def check_version(stored: Scene) -> None:
+        # A proxy that compresses adds to the tag.
+        if if_match != "*" and scenes.version_of(stored) not in if_match:
+            raise HTTPException(412, "somebody has changed this set-up since you read it")
+
+    before = caller.camera(barn, camera)
+    scene, notes = _completed(caller, barn, camera, drawn)
+    unsaved = Saved(saved=False, yaml=scene_yaml(scene), scene=scene, notes=notes)
+    if dry_run:
+        return unsaved
     try:
-        scene_file.save(caller.site.settings.config_path, its_barn, camera, scene)
-    except scene_file.NotSaved as error:
-        return Saved(saved=False, reason=str(error), yaml=scene_yaml(scene))
-    return Saved(saved=True, yaml=scene_yaml(scene))
+        camera_file.save_scene(caller.site, barn, camera, scene, check_version)
+    except NotSaved as error:
+        return unsaved.model_copy(update={"reason": str(error).rstrip(".")})
+    _refit_for(caller, barn, before, scene)
+    response.headers["ETag"] = f'"{scenes.version_of(scene)}"'
+    return unsaved.model_copy(update={"saved": True})
 
 
 @router.post("/preview", **answers_with("image/jpeg"))
-def preview_scene(caller: Farmer, barn: Id, camera: Id, scene: Scene) -> Response:
+def preview_scene(caller: Farmer, barn: Id, camera: Id, drawn: DrawnScene) -> Response:
     """The still with the scene drawn on it, above the picture that Byre would analyse."""
     import cv2
 
     from byre_shared.vision.calibration import draw_preview
 
     picture = _picture(caller, barn, camera)
-    _check(scene)
+    scene, _ = _completed(caller, barn, camera, drawn)
     try:
         preview = draw_preview(picture, scene)
     except ValueError, ArithmeticError, cv2.error:
@@ -165,68 +176,15 @@ def preview_scene(caller: Farmer, barn: Id, camera: Id, scene: Scene) -> Respons
 
 
 @router.post("/lens")
-def measure_lens(caller: Farmer, barn: Id, camera: Id, floor: Floor) -> Measured:
+def measure_lens(caller: Farmer, barn: Id, camera: Id, floor: Rectangle) -> Measured:
     """Works the lens out from the still and a rectangle on the floor. Nothing is saved."""
     from byre_shared.vision.calibration import calibrate_snapshot
 
-    setup = calibrate_snapshot(_picture(caller, barn, camera), floor.corners, floor.size_m)
+    if floor.lens:
+        scenes.check_lens(floor.lens)
+    picture = _picture(caller, barn, camera)
+    setup = calibrate_snapshot(picture, floor.corners, floor.size_m, floor.lens)
     return Measured(scene=setup.scene, notes=list(setup.notes))
-
-
-def _marked(caller: Caller, barn: str, camera: str) -> list[str]:
-    """The keys of the marked pictures, less their endings, oldest first."""
-    caller.camera(barn, camera)
-    found = sorted(caller.site.store.list(f"marks/{barn}/{camera}"), key=lambda f: f.modified)
-    return [each.key.removesuffix(".json") for each in found if each.key.endswith(".json")]
-
-
-def _forget(caller: Caller, keys: list[str]) -> None:
-    for key in keys:
-        caller.site.store.delete(f"{key}.json")
-        caller.site.store.delete(f"{key}.jpg")
-
-
-@router.get("/marks")
-def count_marks(caller: Viewer, barn: Id, camera: Id) -> Marks:
-    return Marks(pictures=len(_marked(caller, barn, camera)))
-
-
-@router.post("/marks", status_code=201)
-def add_marks(caller: Farmer, barn: Id, camera: Id, marked: MarkedPicture) -> Marks:
-    """Keeps a snapshot with its cows marked, for the cow finder. The latest 12 are kept."""
-    earlier = _marked(caller, barn, camera)
-    try:
-        jpeg = b64decode(marked.jpeg, validate=True)
-    except ValueError:
-        jpeg = b""
-    if not jpeg.startswith(b"\xff\xd8"):
-        raise InputError("jpeg: give a JPEG in base64")
-    key = f"marks/{barn}/{camera}/{new_id('snapshot')}"
-    record = {"format": 1, "cows": [cow.model_dump() for cow in marked.cows]}
-    caller.site.store.put(f"{key}.jpg", jpeg)
-    caller.site.store.put(f"{key}.json", json.dumps(record).encode())
-    _forget(caller, earlier[: 1 - _MOST_MARKED])
-    return count_marks(caller, barn, camera)
-
-
-@router.delete("/marks", status_code=204)
-def clear_marks(caller: Farmer, barn: Id, camera: Id) -> None:
-    _forget(caller, _marked(caller, barn, camera))
-
-
-@router.get("/marks.zip", **answers_with("application/zip"))
-def export_marks(caller: Viewer, barn: Id, camera: Id) -> Response:
-    """The marked snapshots and their `points.csv`, for `byre train finder`."""
-    rows: list[list[object]] = [["file", "x", "y", "posture"]]
-    file, store = io.BytesIO(), caller.site.store
-    with zipfile.ZipFile(file, "w") as archive:
-        for key in _marked(caller, barn, camera):
-            name = f"{key.rpartition('/')[2]}.jpg"
-            if (jpeg := store.get(f"{key}.jpg")) and (record := store.get(f"{key}.json")):
-                archive.writestr(name, jpeg)
-                rows += [[name, c["x"], c["y"], c["posture"]] for c in json.loads(record)["cows"]]
-        archive.writestr("points.csv", csv_text(rows))
-    return download(f"{camera}-marks.zip", "application/zip", [file.getvalue()])
 
 
 def _models(caller: Caller, barn: str, camera: str) -> ModelStore:

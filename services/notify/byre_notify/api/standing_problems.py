@@ -1,5 +1,6 @@
 """Whatever weakens Byre, apart from cameras that are not watching."""
 
+import re
 from collections.abc import Iterator
 
 from fastapi import APIRouter
@@ -11,6 +12,7 @@ from redis import Redis
 from byre_notify.alerts import receivers
 from byre_notify.api.callers import Viewer
 from byre_notify.api.shapes import Page
+from byre_notify.herd import pens
 from byre_notify.storage import nightly
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import Resource
@@ -18,6 +20,8 @@ from byre_notify.storage.tokens import Access
 from byre_shared import problem_board
 from byre_shared.config.base import Id
 from byre_shared.problems import Problem
+
+_CAMERA = re.compile(r"(?<=\b[Cc]amera )[\w.-]*\w")
 
 
 class StandingProblem(Resource):
@@ -33,6 +37,7 @@ def _gather(context: Context, redis: Redis) -> list[Problem]:
         *_stuck_alerts(context),
         *_cameras_without_secrets(context),
         *receivers.problems_of_receivers(context),
+        *pens.problems_of_recipients(context),
         *nightly.problems_of_job(context),
         *problem_board.read(redis),
     ]
@@ -49,6 +54,12 @@ def _cameras_without_secrets(context: Context) -> Iterator[Problem]:
             cost = "its barn's box gets no new config" if barn.remote else "it is not watched"
             text = f"Camera {camera.label} lacks a secret, so {cost}: {why}."
             yield Problem(f"secret/{camera.id}", text, barn.id)
+
+
+def _with_names(context: Context, problem: Problem) -> str:
+    """The services that watch know a camera only by its id."""
+    barn = problem.barn or ""
+    return _CAMERA.sub(lambda found: context.camera_name(barn, found[0]), problem.text)
 
 
 def _stuck_alerts(context: Context) -> Iterator[Problem]:
@@ -82,7 +93,7 @@ def routes(redis: Redis) -> APIRouter:
         """What weakens Byre now. Those of the whole site need a token that sees every barn."""
         with caller.read() as context:
             items = [
-                StandingProblem(key=each.key, barn=each.barn, text=each.text)
+                StandingProblem(key=each.key, barn=each.barn, text=_with_names(context, each))
                 for each in _gather(context, redis)
                 if _may_see(context, caller.access, each)
                 and (not barn or each.barn in (None, barn))

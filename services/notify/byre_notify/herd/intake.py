@@ -7,7 +7,7 @@ from msgspec.structs import astuple
 from pydantic import TypeAdapter
 
 from byre_notify.cameras import health
-from byre_notify.herd import budgets, events, heats, hints
+from byre_notify.herd import budgets, events, heats, hints, pens
 from byre_notify.metrics import EVENTS
 from byre_notify.storage.database import preload
 from byre_notify.storage.site import Site
@@ -51,9 +51,11 @@ def take_in(site: Site, messages: Sequence[Message]) -> None:
         preload(context.session, CameraRow, seen)
         for late in health.record(context, [m for m in messages if isinstance(m, CameraStatus)]):
             heats.recheck_coverage(context, *late)
-        new_events = events.record(context, [m for m in messages if isinstance(m, Event)])
+        reported = pens.in_their_pens(context, (m for m in messages if isinstance(m, Event)))
+        new_events = events.record(context, reported)
         hints.consider(context, new_events)
-        budgets.record(context, [m for m in messages if isinstance(m, TimeBudget)])
+        minutes = pens.in_their_pens(context, (m for m in messages if isinstance(m, TimeBudget)))
+        budgets.record(context, minutes)
         for message in messages:
             if isinstance(message, ClipResult):
                 events.record_clip(context, message)

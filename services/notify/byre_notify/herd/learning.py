@@ -25,10 +25,7 @@ def want_all_refitted(context: Context) -> None:
 
 
 def ask_for_refits(site: Site, redis: Redis) -> None:
-    """A camera's `refit_s` stays set until a worker has finished, so a lost job is asked for again.
-
-    Jobs are queued one at a time. While one waits, there is no telling it from a lost one.
-    """
+    """A camera's `refit_s` stays set until a worker has finished."""
     with site.read() as context:
         # One that is far off was asked for by a clock that has since been put back.
         far_off = CameraRow.refit_s > context.now_s + HOUR_S
@@ -36,10 +33,8 @@ def ask_for_refits(site: Site, redis: Redis) -> None:
         rows = context.session.scalars(due.order_by(CameraRow.refit_s)).all()
     for row in rows:
         receipt = Receipt(redis, f"refit:{row.barn}/{row.camera}:{row.refit_s!r}")
-        if receipt.done:
+        if jobs.see_to(redis, receipt, REFIT, row.barn, row.camera):
             _tick_off(site, row)
-        elif not receipt.in_hand and jobs.queue_of(redis, "train").is_empty():
-            jobs.enqueue(redis, REFIT, row.barn, row.camera, receipt=receipt)
 
 
 def _tick_off(site: Site, row: CameraRow) -> None:

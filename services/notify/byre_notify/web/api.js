@@ -20,18 +20,18 @@ export class SignedOut extends Error {}
 /** Someone else has changed it since it was shown. */
 export class Conflict extends Error {}
 
-const FAILURES = { 401: SignedOut, 409: Conflict };
+const FAILURES = { 401: SignedOut, 409: Conflict, 412: Conflict };
 const PATIENCE_MS = 60_000;
 /** What a header can carry. Any other token would look like a lost connection. */
 const SENDABLE = /^[\x20-\x7e\xa0-\xff]{1,1000}$/;
 
 /** A body is sent as JSON, unless it is a Blob. */
-export async function request(method, path, { query = {}, body } = {}) {
+export async function request(method, path, { query = {}, body, headers } = {}) {
   if (!SENDABLE.test(session.token)) throw new SignedOut("That token is not valid. Copy all of it, and nothing else.");
   const isFile = body instanceof Blob;
   const answer = await fetch(`api/v1${path}${queryText(query)}`, {
     method,
-    headers: { Authorization: `Bearer ${session.token}`, "Content-Type": isFile ? body.type : "application/json" },
+    headers: { Authorization: `Bearer ${session.token}`, "Content-Type": isFile ? body.type : "application/json", ...headers },
     body: isFile ? body : JSON.stringify(body),
     signal: method === "GET" ? null : AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => {

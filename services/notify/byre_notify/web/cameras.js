@@ -3,6 +3,7 @@ import { get, session } from "./api.js";
 import { titleRow } from "./cards.js";
 import { STATES, empty, h, more, put, soft, warning } from "./dom.js";
 import { keepFresh } from "./fresh.js";
+import { samePenCards } from "./same-pen.js";
 import { stillFigure } from "./still.js";
 import { capital, inBarn, lasting, penName, time, when } from "./words.js";
 
@@ -95,12 +96,13 @@ export async function cameraList(page) {
     elements.forEach((element) => inView.observe(element));
   }
 
-  await load();
+  const [samePen] = await Promise.all([samePenCards(load), load()]);
   return h(".stack", {},
     h(".row.spread", {},
       h("h1", {}, "Cameras"),
       session.me.role === "admin" && h("a.button.small", { href: "#/settings/camera" }, "Add a camera")),
-    keepFresh(page, load),
+    keepFresh(page, () => Promise.all([load(), samePen.update()])),
+    samePen,
     list,
     none);
 }

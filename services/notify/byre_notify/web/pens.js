@@ -1,7 +1,7 @@
 // A pen's lying time and activity, by the hour or by the day.
 import { get, session } from "./api.js";
 import { empty, h, percent, put, select, soft, tabs } from "./dom.js";
-import { HOUR, day, isoDay, lasting, place, time, weekday, when } from "./words.js";
+import { HOUR, day, inBarn, isoDay, lasting, penChoice, time, weekday, when } from "./words.js";
 
 const hourOfDay = (barn, { start }) => Number.parseInt(time(barn, start));
 
@@ -83,8 +83,8 @@ function chart({ title, measure, topFor, text, kind }, barn, bars, period) {
 }
 
 export async function penPage({ refresh }, ...asked) {
-  session.me = await get("/me"); // pens may have been drawn since
-  const pens = session.barns.flatMap(({ id, pens }) => pens.map((pen) => [`${id}/${pen}`, place(id, pen)]));
+  const { items } = await get("/pens", { barn: session.barn });
+  const pens = items.map((pen) => [`${pen.barn}/${pen.id}`, inBarn(pen.barn, penChoice(pen))]);
   if (!pens.length) return empty("No camera is set up.");
   const [chosen] = pens.find(([key]) => key === asked.join("/")) ?? pens[0];
   const [barn, pen] = chosen.split("/");

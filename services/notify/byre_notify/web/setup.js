@@ -1,12 +1,25 @@
 // Setting a camera up on its snapshot.
-import { blob, get, send } from "./api.js";
-import { button, h, put, showBlob, soft, tabs, toast } from "./dom.js";
+import { Conflict, blob, get, request, send, session } from "./api.js";
+import { cowTool } from "./cow-tool.js";
+import { button, h, put, showBlob, soft, tabs, toast, warning } from "./dom.js";
+import { finderPanel } from "./finder.js";
+import { keepFresh } from "./fresh.js";
+import { lensTool } from "./lens-tool.js";
+import { outlineTool } from "./outline-tool.js";
+import { wholePictureField } from "./same-pen.js";
+import { mergedScene } from "./scene-merge.js";
 import { Sketch } from "./sketch.js";
-import { cowTool, lensTool, outlineTool } from "./tools.js";
+import { fetchStill } from "./still.js";
 import { cameraPlace, when } from "./words.js";
 
 const TOOLS = { pens: "Pens", masks: "Masks", lens: "Lens", cows: "Cows" };
 const PREVIEW_PAUSE_MS = 150;
+const CONFLICT = "Not saved: somebody has changed this set-up since you opened it. Their changes are now shown with yours. Check them, and save again.";
+
+const pasteView = (camera, { reason, yaml }) => [
+  h("p.warning", { role: "alert" }, `Not saved: ${reason}. Paste this under the camera ${camera}:`),
+  h("pre", {}, yaml),
+];
 
 function modelCard(barn, path, { current, versions }) {
   const card = h("section.card");
@@ -44,53 +57,106 @@ function livePreview(path, scene) {
   return { element, update };
 }
 
-export async function setupPage(_page, barn, camera) {
+/** The camera's picture in the sketch. `update` says whether there was a newer one. */
+function liveSnapshot(barn, camera, sketch) {
+  const caption = soft();
+  let shown;
+  async function update(isWanted = () => true) {
+    const latest = await fetchStill(barn, camera);
+    if (latest.version === shown?.version || !isWanted()) return false;
+    shown = latest;
+    await sketch.show(latest.picture);
+    put(caption, latest.caption);
+    return true;
+  }
+  return { caption, update, picture: () => shown.picture };
+}
+
+async function storedScene(path) {
+  const answer = await request("GET", `${path}/scene`);
+  return { scene: await answer.json(), version: answer.headers.get("ETag") };
+}
+
+export async function setupPage(page, barn, camera) {
   const path = `/cameras/${barn}/${camera}`;
-  const [scene, still, marks, models] = await Promise.all([
-    get(`${path}/scene`), blob(`${path}/still`), get(`${path}/marks`), get(`${path}/models`),
-  ]);
-  const [choice, panel, outcome] = [h("div"), h("section.card"), h(".stack", { hidden: true })];
+  const [choice, panel, outcome, unsaved] = [h("div"), h("section.card"), h(".stack"), soft("Your changes are not saved yet.")];
+  const scene = {};
   const preview = livePreview(path, scene);
-  let chosen = "pens";
   const sketch = new Sketch({
-    tapped: (point) => (tools[chosen].tapped(point), redraw()),
+    tapped: (...where) => (tools[chosen].tapped(...where), redraw()),
     changed: () => (tools[chosen].moved?.(), redraw()),
   });
-  const bench = { camera, path, scene, sketch, preview, redraw };
-  const tools = {
-    pens: outlineTool(bench, "pens"),
-    masks: outlineTool(bench, "masks"),
-    lens: lensTool(bench),
-    cows: cowTool(bench, still, marks.pictures),
-  };
+  const snapshot = liveSnapshot(barn, camera, sketch);
+  let [stored, finder, models, me, { items: cameras }] = await Promise.all([
+    storedScene(path), finderPanel(barn, camera), get(`${path}/models`), get("/me"), get("/cameras", { barn }), snapshot.update(),
+  ]);
+  session.me = me;
+  const wholePicture = wholePictureField(cameras, camera);
+  const check = (body) => request("PUT", `${path}/scene`, { body, query: { dry_run: true } });
+  const bench = { barn, path, scene, sketch, snapshot, check, redraw, resketch };
+  const tools = { cows: cowTool(bench, finder) };
+  let chosen = "pens";
 
-  function redraw() {
-    put(choice, tabs(TOOLS, chosen, (name) => ((chosen = name), redraw())));
+  function startFrom(shown) {
+    Object.assign(scene, structuredClone(shown));
+    Object.assign(tools, { pens: outlineTool(bench, "pens"), masks: outlineTool(bench, "masks"), lens: lensTool(bench) });
+    redraw();
+  }
+
+  /** All but the panel, in which someone may be typing. */
+  function resketch() {
     const outlines = ["pens", "masks"].flatMap((name) => (name === chosen ? [] : tools[name].shapes()));
-    sketch.draw([...outlines, ...tools[chosen].shapes().map((shape) => ({ ...shape, editable: true }))]);
-    put(panel, tools[chosen].panel());
+    sketch.draw([...outlines, ...tools[chosen].shapes().map((shape) => ({ ...shape, editable: !shape.fixed }))]);
+    unsaved.hidden = JSON.stringify(scene) === JSON.stringify(stored.scene) && !Object.values(tools).some((tool) => tool.isUnfinished());
     preview.element.hidden = chosen !== "lens";
     if (chosen === "lens") preview.update();
   }
 
-  async function save() {
-    for (const tool of Object.values(tools)) await tool.finish?.();
-    redraw();
-    const { saved, reason, yaml } = await send("PUT", `${path}/scene`, scene);
-    outcome.hidden = saved;
-    if (saved) return toast("Saved. The camera uses it now.");
-    put(outcome,
-      h("p.warning", { role: "alert" }, `Not saved: ${reason}. Paste this under the camera ${camera}:`),
-      h("pre", {}, yaml));
+  function redraw() {
+    const hasNoPens = chosen === "pens" && !scene.pens.length && !stored.scene.pens.length;
+    put(choice, tabs(TOOLS, chosen, (name) => ((chosen = name), redraw())));
+    put(panel, tools[chosen].panel(), hasNoPens && wholePicture);
+    resketch();
   }
 
-  await sketch.show(still);
-  redraw();
-  return h(".stack", {},
-    h("h1", {}, `Set up ${cameraPlace(barn, camera)}`),
-    choice,
-    h(".columns", {},
-      sketch.element,
-      h(".stack", {}, panel, preview.element, button("Save set-up", save, "primary"), outcome,
-        modelCard(barn, path, models))));
+  async function takeInTheirs() {
+    const [base, theirs] = [stored.scene, await storedScene(path)];
+    [stored, session.me] = [theirs, await get("/me")];
+    startFrom(mergedScene(base, scene, theirs.scene));
+    throw new Error(CONFLICT);
+  }
+
+  async function save() {
+    put(outcome);
+    const notes = [];
+    for (const tool of Object.values(tools)) notes.push(...((await tool.finish()) ?? []));
+    const answer = await request("PUT", `${path}/scene`, { body: scene, headers: { "If-Match": stored.version } })
+      .catch((error) => (error instanceof Conflict ? takeInTheirs() : Promise.reject(error)));
+    const result = await answer.json();
+    put(outcome, [...notes, ...result.notes].map((note) => warning(note)), !result.saved && pasteView(camera, result));
+    if (!result.saved) return outcome.scrollIntoView({ block: "center" });
+    stored = { scene: result.scene, version: answer.headers.get("ETag") };
+    session.me = await get("/me");
+    startFrom(stored.scene);
+    toast(["Saved. The camera uses it now.", ...result.notes].join(" "), { stays: result.notes.length > 0 });
+  }
+
+  /** What was drawn while the answer is on its way would be lost. */
+  async function saveUndisturbed() {
+    workbench.inert = true;
+    await save().finally(() => (workbench.inert = false));
+  }
+
+  async function keepUp() {
+    await finder.update();
+    if (await snapshot.update(() => !tools.cows.hasMarks()) && chosen === "lens") preview.update();
+  }
+
+  const workbench = h(".columns", {},
+    h(".stack.snapshot", {}, sketch.element, snapshot.caption),
+    h(".stack", {}, panel, preview.element, outcome, unsaved, button("Save set-up", saveUndisturbed, "primary"),
+      modelCard(barn, path, models)));
+  startFrom(stored.scene);
+  if (scene.floor) put(outcome, (await (await check(scene)).json()).notes.map((note) => warning(note)));
+  return h(".stack", {}, h("h1", {}, `Set up ${cameraPlace(barn, camera)}`), keepFresh(page, keepUp), choice, workbench);
 }

@@ -5,6 +5,7 @@ import { save } from "./changes.js";
 import { addRecord } from "./cow.js";
 import { button, empty, h, put, soft, warning } from "./dom.js";
 import { keepFresh } from "./fresh.js";
+import { samePenCards } from "./same-pen.js";
 import { barnName, count, dayAgo, heatName, inBarn, place, when } from "./words.js";
 
 /** A longer list is cut short, so that the lists below it can be found. */
@@ -107,6 +108,6 @@ export async function todayPage(page) {
     if (news !== drawn) put(element, contents(page, summary, problems.items, waiting.count));
     drawn = news;
   }
-  await load();
-  return h(".stack", {}, keepFresh(page, load), element);
+  const [samePen] = await Promise.all([samePenCards(load), load()]);
+  return h(".stack", {}, keepFresh(page, () => Promise.all([load(), samePen.update()])), element, samePen);
 }

@@ -69,9 +69,11 @@ export const heatName = (heat) => (heat.cow ? cowName(heat.cow, heat.cow_name) :
 const nameIn = (names = {}, id) => (Object.hasOwn(names, id) ? names[id] : id);
 export const barnName = (barn) => barnOf(barn)?.name ?? barn;
 export const penName = (barn, pen) => nameIn(barnOf(barn)?.pen_names, pen);
+export const cameraName = (barn, camera) => nameIn(barnOf(barn)?.camera_names, camera);
+export const penChoice = ({ name, watched }) => (watched ? name : `${name} (earlier)`);
 export const inBarn = (barn, text) => [session.me.barns.length > 1 && barnName(barn), text].filter(Boolean).join(" · ");
 export const place = (barn, pen) => inBarn(barn, penName(barn, pen));
-export const cameraPlace = (barn, camera) => inBarn(barn, nameIn(barnOf(barn)?.camera_names, camera));
+export const cameraPlace = (barn, camera) => inBarn(barn, cameraName(barn, camera));
 
 /** What was seen. A confidence only ranks events, so it is not shown as a chance. */
 export function seen({ action, near_miss: doubtful, stood, started_at: start, ended_at: end }) {
