@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from byre.pipeline import Job, analyse
+from byre_ingest.footage import Footage
 from byre_ingest.recording import Recording, decoding_all
-from byre_lab.datasets.footage import Footage
 from byre_lab.datasets.labels import LabelledVideo
 from byre_lab.evaluation.scores import Tally
+from byre_lab.evaluation.watching import Watched
 from byre_lab.sim import Barn, Spec
 from byre_lab.sim.disturbances import NAMES
 from byre_shared.config import Camera
@@ -30,7 +31,7 @@ def test_accuracy_stays_above_its_floor():
         )
         shots = list(barn.shots())
         video = LabelledVideo(Path("a"), None, barn.labels([shot.truth for shot in shots]))
-        tally.add(Footage(video, Camera(id="c"), [], 50, False, []), events_in(barn, shots))
+        tally.add(Watched(video, events_in(barn, shots), [(0, 50)], Footage.of(video.path)))
     summary = tally.summary()
     assert summary["false_mounts"] <= MOST_FALSE
     for action, floor in FLOORS.items():

@@ -6,13 +6,9 @@ import av
 import cv2
 import pytest
 
-from byre_classify.mounts.model import load_model
-from byre_lab.datasets.footage import watch
-from byre_lab.datasets.labels import LabelledVideo
-from byre_lab.evaluation.scores import events_of
+from byre.pipeline import Job, analyse
 from byre_shared.arrays import box_iou
 from byre_shared.config import Camera
-from byre_shared.vision.siglip import load_siglip
 from tests import misbehaving
 from tests.simulated_events import alerts
 
@@ -74,10 +70,9 @@ def night(reference):
 
 def mounts(path, motion_only=False, **camera):
     """As `byre analyze` finds them. The tracks play no part, and would triple the time."""
-    camera = Camera(id="c", **camera)
-    video = LabelledVideo(path, None, ())
-    siglip = None if motion_only else load_siglip(None)
-    return alerts(events_of(watch(video, camera), load_model(), siglip))
+    outcome = analyse(Job(path, "barn", Camera(id="c", **camera), motion_only, no_tracks=True))
+    assert outcome.error is None
+    return alerts(outcome.events)
 
 
 def starts_s(path, **camera):

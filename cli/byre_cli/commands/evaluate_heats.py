@@ -6,9 +6,21 @@ from typing import Annotated
 
 import typer
 
-from byre.networks import optional_siglip
-from byre_cli.commands.labels import ConfigOption, LabelsArgument, read_footage
-from byre_cli.commands.options import JsonOption, MotionOnlyOption, WeightsOption
+from byre_cli.commands.labels import (
+    BehavioursOption,
+    ConfigOption,
+    LabelsArgument,
+    RecordingsOption,
+    print_notes,
+    read_timelines,
+)
+from byre_cli.commands.options import (
+    DateOrderOption,
+    JsonOption,
+    MotionOnlyOption,
+    TimezoneOption,
+    WeightsOption,
+)
 from byre_shared.errors import InputError
 
 app = typer.Typer()
@@ -27,31 +39,36 @@ def evaluate_heats(
     weeks: Annotated[int, typer.Option(min=1, max=520, help="With no heat, to simulate.")] = 26,
     seed: int = 0,
     model: Annotated[Path | None, typer.Option(help="From byre train.")] = None,
+    recordings: RecordingsOption = None,
+    behaviours: BehavioursOption = None,
     config: ConfigOption = None,
+    timezone: TimezoneOption = None,
+    date_order: DateOrderOption = None,
     motion_only: MotionOnlyOption = False,
     weights: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Heats told, false heats and false hints, on days drawn from the detector's outcomes."""
     from byre_classify.mounts.model import load_model
-    from byre_lab.datasets.labels import read_labels
+    from byre_lab.evaluation.evaluating import without_training
     from byre_lab.evaluation.heats import METHOD, simulate_heats
-    from byre_lab.evaluation.mount_outcomes import Watched, outcomes_of
-    from byre_lab.evaluation.scores import events_of
+    from byre_lab.evaluation.mount_outcomes import outcomes_of
+    from byre_lab.evaluation.watching import Detector
 
-    if not any(each.action == "mounting" for video in read_labels(labels) for each in video.labels):
+    load_model(model)  # names a mistake before the long work
+    sets = [read_timelines(labels, config, recordings, behaviours, timezone, date_order)]
+    if not any(each.action == "mounting" for one in sets[0].timelines for each in one.video.labels):
         raise InputError(f"{labels} has no labelled mount to draw from")
     if ordinary:
-        read_labels(ordinary)  # names a mistake before the long work
-    chosen, siglip = load_model(model), None if motion_only else optional_siglip(weights)
-
-    def watch(path: Path) -> list[Watched]:
-        footage = read_footage(path, config)
-        return [Watched(f.video, events_of(f, chosen, siglip), f.watched_s) for f in footage]
-
-    outcomes = outcomes_of(watch(labels), watch(ordinary) if ordinary else [])
+        sets.append(read_timelines(ordinary, config, timezone=timezone, date_order=date_order))
+    watched = []
+    for labelled in sets:
+        unseen, notes = without_training(labelled, Detector(model, motion_only, weights))
+        print_notes(labelled.notes + notes, labelled.left_out)
+        watched.append(unseen)
+    outcomes = outcomes_of(watched[0], watched[1] if ordinary else [])
     if not outcomes.mounts or not outcomes.hours:
-        raise InputError("too little of the footage could be read")
+        raise InputError("too little of the footage could be read, or is new to the model")
     figures = simulate_heats(outcomes, heats, weeks, seed)
     if as_json:
         print(json.dumps(figures | {"seed": seed, "method": METHOD}))

@@ -6,8 +6,22 @@ from typing import Annotated
 import typer
 
 from byre_cli.commands import train_coats, train_filters, train_look, train_tracking
-from byre_cli.commands.labels import ConfigOption, EventsByDefault, LabelsArgument, read_footage
-from byre_cli.commands.options import JsonOption, WeightsOption, new_file
+from byre_cli.commands.labels import (
+    BehavioursOption,
+    ConfigOption,
+    EventsByDefault,
+    LabelsArgument,
+    RecordingsOption,
+    print_notes,
+    read_timelines,
+)
+from byre_cli.commands.options import (
+    DateOrderOption,
+    JsonOption,
+    TimezoneOption,
+    WeightsOption,
+    new_file,
+)
 from byre_cli.commands.trained import BaseOption, OutOption, save_model
 
 app = typer.Typer()
@@ -23,7 +37,11 @@ train.add_typer(train_tracking.app)
 def train_events(
     labels: LabelsArgument,
     out: OutOption = Path("model.npz"),
+    recordings: RecordingsOption = None,
+    behaviours: BehavioursOption = None,
     config: ConfigOption = None,
+    timezone: TimezoneOption = None,
+    date_order: DateOrderOption = None,
     model: BaseOption = None,
     scratch: Annotated[
         bool, typer.Option("--from-scratch", help="Don't build on the shipped SVMs.")
@@ -34,6 +52,7 @@ def train_events(
     """Mounting, walking, tail wagging and foot stamping. The default."""
     from byre.sources import videos_in
     from byre_classify.mounts.model import load_model
+    from byre_lab.datasets.footage import load_footage
     from byre_lab.datasets.stills import holds_stills
     from byre_lab.training.models import from_scratch, taught
 
@@ -41,5 +60,9 @@ def train_events(
         train_look.train_look(labels, out, model=model, weights=weights, as_json=as_json)
         return
     new_file(out)
-    base, footage = load_model(model), read_footage(labels, config, with_breaks=scratch)
+    base = load_model(model)
+    labelled = read_timelines(labels, config, recordings, behaviours, timezone, date_order)
+    print_notes(labelled.notes, labelled.left_out)
+    footage = load_footage(labelled.timelines, with_breaks=scratch)
+    print_notes((sentence for one in footage for sentence in one.skipped), [])
     save_model(from_scratch(base, footage) if scratch else taught(base, footage), out, as_json)

@@ -18,8 +18,11 @@ BaseOption = Annotated[
 
 
 def save_model(model: Model, out: Path, as_json: bool) -> None:
+    from byre_lab.training.provenance import TRAINED_ON
+
     with replacing(out) as draft:
         draft.write_bytes(model.to_bytes())
-    print(json.dumps({"model": model.name, **model.card}, indent=None if as_json else 2))
+    card = {key: value for key, value in model.card.items() if key != TRAINED_ON}
+    print(json.dumps({"model": model.name, **card}, indent=None if as_json else 2))
     if not as_json:
         print(f"Wrote {out}. Use it with --model, or a camera's `analysis: {{model: {out}}}`.")

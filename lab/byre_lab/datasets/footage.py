@@ -1,57 +1,42 @@
-"""Labelled videos, run through ingest and mhi once, for fitting and scoring."""
+"""Labelled videos, run through ingest and mhi for fitting."""
 
-import math
 import random
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from functools import partial
 
 from byre.workers import on_all_cores
-from byre_ingest.recording import Recording
-from byre_lab.datasets.labels import Label, LabelledVideo, read_labels
+from byre_ingest.playback import Playback
+from byre_lab.datasets.fingerprints import fingerprints
+from byre_lab.datasets.labels import LabelledVideo
+from byre_lab.datasets.timelines import LabelledTimeline
 from byre_mhi.stage import MotionStage
-from byre_shared.arrays import Box, box_overlap
 from byre_shared.config import Camera
-from byre_shared.config.load import load_config
-from byre_shared.errors import InputError
-from byre_shared.messages import Candidate, Frame, Gap, Message
+from byre_shared.messages import Candidate, Frame, Gap
 
-#: How far a label's times may be out.
-SLACK_S = 1.0
 #: The shortest and the longest time between two breaks that are made for fitting.
 _RUN_S = (4.0, 12.0)
+#: A model keeps a fingerprint this often, so it knows any cut of its videos that is much longer.
+_FINGERPRINT_EVERY_S = 5.0
 
 
 @dataclass(frozen=True)
 class Footage:
     video: LabelledVideo
     camera: Camera
-    #: What mhi made of it.
-    messages: list[Message]
+    candidates: list[Candidate]
+    #: If asked for: the candidates of each run, had the picture been broken off every few seconds.
+    broken_runs: list[list[Candidate]]
+    files: int
     watched_s: float
     overhead: bool
+    fingerprints: list[str]
+    #: What was not watched, in sentences that name the file.
     skipped: list[str]
-    #: If asked for: the candidates of each run, had the picture been broken off every few seconds.
-    broken_runs: list[list[Candidate]] = field(default_factory=list)
-    #: The id of the barn that the config lists the camera under.
-    barn: str | None = None
-
-    @property
-    def candidates(self) -> list[Candidate]:
-        return [message for message in self.messages if isinstance(message, Candidate)]
 
     @property
     def group(self) -> str:
         """What is kept on one side of every split."""
         return self.video.camera or str(self.video.path)
-
-
-def covers(label: Label, start_s: float, end_s: float, box: Box) -> bool:
-    """Whether something at this time, in this box of source pixels, is what the label marks."""
-    if end_s < (label.start_s or 0) - SLACK_S or start_s > (label.end_s or math.inf) + SLACK_S:
-        return False
-    # A label boxes the whole cow, and her tail or foot is at its very edge or corner.
-    least = 0.15 if label.action in ("tail_wagging", "foot_stamping") else 0.4
-    return label.box_xyxy is None or box_overlap(label.box_xyxy, box) > least
 
 
 class _BrokenOff:
@@ -77,50 +62,27 @@ class _BrokenOff:
                     self.runs[-1].append(found)
 
 
-def watch(
-    video: LabelledVideo, camera: Camera, barn: str | None = None, with_breaks: bool = False
-) -> Footage:
-    stage, messages = MotionStage(camera, tracks=False), []
-    watched_s, before, broken = 0.0, None, _BrokenOff(camera, video.path.name)
-    recording = Recording(video.path)
-    for frame in recording.frames(camera):
-        messages += stage.process(frame)
-        watched_s += frame.t_s - before.t_s if isinstance(before, Frame) else 0
-        before = frame
+def _watch(with_breaks: bool, labelled: LabelledTimeline) -> Footage:
+    video, files, camera = labelled.video, labelled.timeline.footage, labelled.timeline.camera
+    stage, broken = MotionStage(camera, tracks=False), _BrokenOff(camera, video.path.name)
+    playback, candidates = Playback(files, camera), []
+    for frame in playback.frames():
+        candidates += [found for found in stage.process(frame) if isinstance(found, Candidate)]
         if with_breaks:
             broken.see(frame)
-    view = recording.view(camera)
+    paths = [piece.path for piece in files.pieces]
     return Footage(
-        video, camera, messages, watched_s, view.overhead, recording.skipped, broken.runs, barn
+        video=video,
+        camera=camera,
+        candidates=candidates,
+        broken_runs=broken.runs,
+        files=len(paths),
+        watched_s=sum(end_s - start_s for start_s, end_s in playback.watched),
+        overhead=labelled.view.overhead,
+        fingerprints=[each for path in paths for each in fingerprints(path, _FINGERPRINT_EVERY_S)],
+        skipped=[f"{files.piece_at(n.start_s).path}: {n.sentence}" for n in playback.notes],
     )
 
 
-def _watch(job: tuple[LabelledVideo, str | None, Camera, bool]) -> Footage | InputError:
-    video, barn, camera, with_breaks = job
-    try:
-        return watch(video, camera, barn, with_breaks)
-    except InputError as error:
-        return error
-
-
-def load_footage(
-    labels: Path, config: Path | None, with_breaks: bool = False
-) -> tuple[list[Footage], list[str]]:
-    """The videos that could be read, and a sentence on each that could not, or only in part.
-
-    Cameras come from `config`, or else from a byre.yaml beside the labels, by the labels' camera.
-    """
-    videos = read_labels(labels)
-    beside = (labels if labels.is_dir() else labels.parent) / "byre.yaml"
-    config = config or (beside if beside.is_file() else None)
-    listed = load_config(config).cameras() if config else []
-    cameras: dict[str, tuple[str | None, Camera]] = {c.id.lower(): (b.id, c) for b, c in listed}
-    unlisted = None, Camera(id="camera")
-    jobs = [(v, *cameras.get((v.camera or "").lower(), unlisted), with_breaks) for v in videos]
-    results = list(on_all_cores(_watch, jobs, "Watching"))
-    footage = [result for result in results if isinstance(result, Footage)]
-    notes = [f"left out {result}" for result in results if isinstance(result, InputError)]
-    if not footage:
-        raise InputError("\n".join(notes))
-    notes += [f"{one.video.path}: {sentence}" for one in footage for sentence in one.skipped]
-    return footage, notes
+def load_footage(timelines: list[LabelledTimeline], with_breaks: bool) -> list[Footage]:
+    return list(on_all_cores(partial(_watch, with_breaks), timelines, "Watching"))

@@ -4,7 +4,7 @@ import csv
 import difflib
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -118,6 +118,14 @@ class LeftOut:
     why: str
 
 
+def by_reason(left_out: Iterable[LeftOut]) -> dict[tuple[str, str], list[str]]:
+    """The places, for each `what` and `why`."""
+    places: dict[tuple[str, str], list[str]] = {}
+    for one in left_out:
+        places.setdefault((one.what, one.why), []).append(one.where)
+    return places
+
+
 @dataclass(frozen=True)
 class Labelling:
     videos: list[LabelledVideo]
@@ -126,14 +134,43 @@ class Labelling:
     notes: list[str] = field(default_factory=list)
 
 
-def read_labels(path: Path, recordings: Path | None = None) -> list[LabelledVideo]:
+def _key(word: str) -> str:
+    return as_name(word).replace("_", "")
+
+
+def known_action(word: str) -> str | None:
+    return _SPELLINGS.get(_key(word))
+
+
+def action_named(word: str, where: str) -> str:
+    if action := known_action(word):
+        return action
+    near = difflib.get_close_matches(_key(word)[:40], _SPELLINGS, 1)
+    guess = f" Did you mean {_SPELLINGS[near[0]]}?" if near else ""
+    raise InputError(
+        f"{where}: {word[:40]!r} is not an action.{guess} The actions are {', '.join(ACTIONS)}"
+    )
+
+
+def any_action(word: str, where: str) -> str:
+    """For an experiment that learns whatever actions it is given."""
+    return known_action(word) or as_name(word) or action_named(word, where)
+
+
+#: Gives the action that a word means. It is told the word's place too, for its errors.
+type Naming = Callable[[str, str], str]
+
+
+def read_labels(
+    path: Path, recordings: Path | None = None, naming: Naming = action_named
+) -> list[LabelledVideo]:
     """From a CSV, a folder that holds labels.csv, or a folder with a subfolder per action.
 
     A CSV's videos are in `recordings`, or else beside it.
     """
     try:
         table = named("labels.csv", path) if path.is_dir() else path
-        videos = _from_table(table, recordings) if table else _from_folders(path)
+        videos = _from_table(table, recordings, naming) if table else _from_folders(path, naming)
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from None
     if not videos:
@@ -164,25 +201,7 @@ def _plain(text: str | None) -> str | None:
     return text[1:] if text and text[0] == "'" and text[1:].startswith(_FORMULA) else text
 
 
-def _key(word: str) -> str:
-    return as_name(word).replace("_", "")
-
-
-def known_action(word: str) -> str | None:
-    return _SPELLINGS.get(_key(word))
-
-
-def action_named(word: str, where: str) -> str:
-    if action := known_action(word):
-        return action
-    near = difflib.get_close_matches(_key(word)[:40], _SPELLINGS, 1)
-    guess = f" Did you mean {_SPELLINGS[near[0]]}?" if near else ""
-    raise InputError(
-        f"{where}: {word[:40]!r} is not an action.{guess} The actions are {', '.join(ACTIONS)}"
-    )
-
-
-def _from_folders(root: Path) -> list[LabelledVideo]:
+def _from_folders(root: Path, naming: Naming) -> list[LabelledVideo]:
     videos = []
     for path in videos_in(root):
         *folders, _ = path.relative_to(root).parts
@@ -191,19 +210,19 @@ def _from_folders(root: Path) -> list[LabelledVideo]:
                 f"{path} has no label: move it to a folder named after its action, "
                 "or list it in a labels.csv"
             )
-        label = Label(action_named(folders[0], str(root / folders[0])))
+        label = Label(naming(folders[0], str(root / folders[0])))
         videos.append(LabelledVideo(path, folders[1] if folders[1:] else None, (label,)))
     return videos
 
 
-def _from_table(path: Path, recordings: Path | None) -> list[LabelledVideo]:
+def _from_table(path: Path, recordings: Path | None, naming: Naming) -> list[LabelledVideo]:
     rows = read_table(path, _REQUIRED, _OPTIONAL, numeric=(*_TIMES, *_BOX), aliases=_ALIASES)
     _refuse_minutes_saved_as_hours(rows)
     by_video: dict[Path, list[Row]] = {}
     finder = VideoFinder(recordings or path.parent, search=recordings is not None)
     for row in rows:
         by_video.setdefault(_video_of(row, finder), []).append(row)
-    return [_video(file, its_rows) for file, its_rows in by_video.items()]
+    return [_video(file, its_rows, naming) for file, its_rows in by_video.items()]
 
 
 def _refuse_minutes_saved_as_hours(rows: list[Row]) -> None:
@@ -222,7 +241,7 @@ def _refuse_minutes_saved_as_hours(rows: list[Row]) -> None:
         )
 
 
-def _video(path: Path, rows: list[Row]) -> LabelledVideo:
+def _video(path: Path, rows: list[Row], naming: Naming) -> LabelledVideo:
     camera = None
     labels: dict[Label, None] = {}  # a row that is there twice is one label
     for row in rows:
@@ -230,7 +249,7 @@ def _video(path: Path, rows: list[Row]) -> LabelledVideo:
         if here and camera and here != camera:
             raise row.error(f"{path.name} is from camera {here} here, and from {camera} above")
         camera = camera or here
-        if label := _label(row):
+        if label := _label(row, naming):
             labels[label] = None
     empty = next((row for row in rows if not row.text("action")), None)
     if empty and any(label.action == "mounting" for label in labels):
@@ -238,14 +257,14 @@ def _video(path: Path, rows: list[Row]) -> LabelledVideo:
     return LabelledVideo(path, camera, tuple(labels))
 
 
-def _label(row: Row) -> Label | None:
+def _label(row: Row, naming: Naming) -> Label | None:
     word, box = row.text("action"), _box(row)
     start_s, end_s = row.seconds("start_s"), row.seconds("end_s")
     if word is None:
         if (start_s, end_s, box) != (None, None, None):
             raise row.error("there is a time or a box, but no action")
         return None
-    action = action_named(word, f"{row.source}, line {row.line}")
+    action = naming(word, f"{row.source}, line {row.line}")
     if (start_s is None) != (end_s is None):
         raise row.error("give both start_s and end_s, or neither for the whole clip")
     if start_s is not None and end_s is not None and not 0 <= start_s < end_s:

@@ -6,35 +6,15 @@ from itertools import groupby
 
 import numpy as np
 
-from byre_lab.datasets.footage import covers
-from byre_lab.datasets.labels import Label, LabelledVideo
+from byre_lab.datasets.labels import Label
+from byre_lab.datasets.placing import covers
+from byre_lab.evaluation.watching import Watched
 from byre_notify.herd.doubts import on_one_spot
 from byre_notify.storage.tables import EventRow
 from byre_shared.messages import Event
 
 #: False events that are closer in time than this are one incident, not a spot that recurs.
 _APART_S = 600
-
-
-@dataclass(frozen=True)
-class Watched:
-    video: LabelledVideo
-    events: Sequence[Event]
-    seconds: float
-
-    @property
-    def camera(self) -> str:
-        return self.video.camera or str(self.video.path)
-
-    @property
-    def mounts(self) -> list[Label]:
-        return [label for label in self.video.labels if label.action == "mounting"]
-
-    @property
-    def reported(self) -> list[Event]:
-        """Mounts and near misses, the likeliest first."""
-        found = (event for event in self.events if event.action == "mounting")
-        return sorted(found, key=lambda event: (event.near_miss, -event.confidence))
 
 
 @dataclass(frozen=True)

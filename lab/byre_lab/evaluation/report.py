@@ -2,6 +2,7 @@
 
 import base64
 import io
+from collections.abc import Iterator
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,11 @@ from matplotlib.figure import Figure
 
 from byre_classify.mounts.model import ACTIONS
 from byre_ingest.pictures import Framing
+from byre_lab.datasets.labels import LeftOut, by_reason
+from byre_lab.evaluation.evaluating import Evaluation
 from byre_lab.evaluation.scores import NOTHING, Mistake, Tally
 
-_MOST_THUMBNAILS = 120
+_MOST_THUMBNAILS, _MOST_PLACES = 120, 1000
 _STYLE = """body{font:15px system-ui;margin:2em auto;max-width:70em;padding:0 1em}
 td,th{padding:.2em .8em;text-align:left}figure{display:inline-block;margin:.3em;width:320px}
 figcaption{font-size:12px;overflow-wrap:anywhere}img{max-width:100%}"""
@@ -41,12 +44,22 @@ def rows_of(summary: dict[str, Any]) -> list[tuple[str, str]]:
             "Near misses",
             f"{summary['near_misses']}, of which {summary['mounts_as_near_misses']} real",
         ),
+        ("Heats found", in_words(summary["heats_found"])),
+        (
+            "False heats",
+            f"{summary['false_heats']}, of which {summary['false_heats_in_heat']} reached in_heat",
+        ),
         ("Stood or walked off, right", in_words(summary["stood_right"])),
     ]
     for action, scores in summary["actions"].items():
         rows += [(f"{action} {name}", in_words(share)) for name, share in scores.items()]
     if summary["mean_recall"] is not None:
         rows.append(("Mean recall", f"{summary['mean_recall']:.0%}"))
+    others = [said for truth, said in summary["confusion"].items() if truth not in ACTIONS]
+    if others:
+        alerted = sum(said.get("mounting", 0) for said in others)
+        labelled = sum(sum(said.values()) for said in others)
+        rows.append(("Other labels taken for a mount", f"{alerted} of {labelled}"))
     return rows
 
 
@@ -106,17 +119,31 @@ def _thumbnail(mistake: Mistake) -> str:
     return f"<figure>{image}<figcaption>{caption}</figcaption></figure>"
 
 
-def write_report(path: Path, model: str, tallies: dict[str, Tally]) -> None:
+def _not_scored(left_out: list[LeftOut]) -> Iterator[str]:
+    yield f"<h2>Labels not scored: {len(left_out)}</h2>"
+    for (what, why), places in by_reason(left_out).items():
+        yield f"<details><summary>{len(places)} of {escape(what)}: {escape(why)}</summary><ul>"
+        yield from (f"<li>{escape(place)}" for place in places[:_MOST_PLACES])
+        if len(places) > _MOST_PLACES:
+            yield f"<li>And {len(places) - _MOST_PLACES} more."
+        yield "</ul></details>"
+
+
+def write_report(path: Path, evaluation: Evaluation) -> None:
     page = [
         '<!doctype html><meta charset="utf-8"><title>Byre evaluation</title>',
         f"<style>{_STYLE}</style>",
-        f"<h1>Model {escape(model)}</h1><p>Ranges are exact 95% intervals. An event with no label "
-        "counts as false, so precision means little for an action that is labelled in part.</p>",
+        f"<h1>Model {escape(evaluation.model)}</h1><p>Ranges are exact 95% intervals. An event "
+        "with no label counts as false, so precision means little for an action that is labelled "
+        "in part. A heat is found if one of its labelled mounts alerts, and false if it has no "
+        "labelled mount.</p>",
+        f"<ul>{''.join(f'<li>{escape(note)}' for note in evaluation.notes)}</ul>",
+        *_not_scored(evaluation.left_out),
     ]
-    for name, tally in tallies.items():
+    for name, tally in evaluation.tallies.items():
         rows = "".join(f"<tr><th>{a}<td>{b}" for a, b in rows_of(tally.summary()))
         mistakes = sorted(tally.mistakes, key=lambda mistake: mistake.missed)
-        page += [f"<h2>{name.capitalize()}</h2><table>{rows}</table>{_plots(tally)}<br>"]
+        page += [f"<h2>{escape(name.capitalize())}</h2><table>{rows}</table>{_plots(tally)}<br>"]
         page += map(_thumbnail, mistakes[:_MOST_THUMBNAILS])
         if len(mistakes) > _MOST_THUMBNAILS:
             page.append(f"<p>And {len(mistakes) - _MOST_THUMBNAILS} more.</p>")

@@ -1,24 +1,20 @@
 """Event-level scores, with exact 95% intervals."""
 
 from collections import Counter
-from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from scipy.stats import binomtest, chi2
 
-from byre_classify.mounts.classifier import Classifier
-from byre_classify.mounts.model import ACTIONS, Model
-from byre_classify.stage import ClassifyStage
-from byre_ingest.closeups import FromFile
-from byre_lab.datasets.footage import Footage, covers
+from byre_classify.mounts.model import ACTIONS
+from byre_ingest.footage import Footage
 from byre_lab.datasets.labels import SOMETHING_ELSE, Label
-from byre_shared.arrays import box_iou
-from byre_shared.closeups import WithCloseUps
+from byre_lab.evaluation.found_heats import HeatCounts
+from byre_lab.evaluation.matching import LabelIndex, matched_mounts
+from byre_lab.evaluation.watching import Watched
+from byre_shared.arrays import Box
 from byre_shared.messages import Event
-from byre_shared.vision.siglip import Siglip
 
 NOTHING = "nothing"
 
@@ -29,9 +25,16 @@ class Mistake:
 
     video: Path
     missed: bool
+    #: From the start of that file.
     t_s: float
-    box: tuple[float, float, float, float] | None
+    box: Box | None
     note: str
+
+    @classmethod
+    def at(cls, footage: Footage, what: Label | Event, missed: bool, note: str) -> Mistake:
+        middle_s = max(((what.start_s or 0) + (what.end_s or 0)) / 2, footage.start_s)
+        piece = footage.piece_at(middle_s)
+        return cls(piece.path, missed, middle_s - piece.start_s, what.box_xyxy, note)
 
 
 @dataclass
@@ -49,50 +52,57 @@ class Tally:
     #: The confidence of each mount or near miss, and whether it was real.
     confidences: list[tuple[float, bool]] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
+    heats: HeatCounts = field(default_factory=HeatCounts)
+    #: Whether the model was trained on this footage.
+    trained_on: bool = False
 
-    def add(self, footage: Footage, events: list[Event]) -> None:
-        self.hours, self.videos = self.hours + footage.watched_s / 3600, self.videos + 1
-        labels, path = footage.video.labels, footage.video.path
-        self._add_mounts(path, labels, [event for event in events if event.action == "mounting"])
-        alerts = [event for event in events if not event.near_miss]
-        for label in labels:
-            if label.action != "mounting":
-                seen = [event for event in alerts if _is(label, event)]
-                own = [event for event in seen if event.action == label.action]
-                others = [e for e in seen if e.action != "mounting" or not _real(e, labels)]
-                surest = max(own or others, key=lambda event: event.confidence, default=None)
-                self.confusion[label.action, surest.action if surest else NOTHING] += 1
-        for event in alerts:
+    def add(self, watched: Watched) -> None:
+        self.hours += watched.seconds / 3600
+        self.videos += len(watched.footage.pieces)
+        self._add_mounts(watched)
+        labels = watched.video.labels
+        index, said_of = LabelIndex(labels), [list[Event]() for _ in labels]
+        for event in (event for event in watched.events if not event.near_miss):
+            there = index.of(event)
+            is_real = any(labels[n].action == event.action for n in there)
             if event.action != "mounting":
                 self.said[event.action] += 1
-                self.right[event.action] += _real(event, labels)
+                self.right[event.action] += is_real
+            elif is_real:  # it is no mistake about whatever else goes on there
+                continue
+            for n in there:
+                said_of[n].append(event)
+        for label, events in zip(labels, said_of, strict=True):
+            if label.action != "mounting":
+                own = [event for event in events if event.action == label.action]
+                surest = max(own or events, key=lambda event: event.confidence, default=None)
+                self.confusion[label.action, surest.action if surest else NOTHING] += 1
 
-    def _add_mounts(self, path: Path, labels: tuple[Label, ...], events: list[Event]) -> None:
-        """One to one: a second alert for the same mount is false."""
-        open_ = [label for label in labels if label.action == "mounting"]
-        for event in sorted(events, key=lambda event: (event.near_miss, -event.confidence)):
-            matches = [label for label in open_ if _is(label, event)]
-            label = min(matches, key=partial(_misfit, event), default=None)
-            self.confidences.append((event.confidence, label is not None))
-            self.near_misses += event.near_miss
-            self.said["mounting"] += not event.near_miss
-            at = (event.start_s + event.end_s) / 2, event.box_xyxy
+    def _add_mounts(self, watched: Watched) -> None:
+        footage, labels = watched.footage, watched.video.labels
+        index = LabelIndex(labels)
+        for label, event in matched_mounts(watched):
+            if event:
+                self.confidences.append((event.confidence, label is not None))
+                self.near_misses += event.near_miss
+                self.said["mounting"] += not event.near_miss
             if label:
-                open_.remove(label)
-                self.confusion["mounting", NOTHING if event.near_miss else "mounting"] += 1
-                self.mounts_as_near_misses += event.near_miss
-                self.right["mounting"] += not event.near_miss
-                if event.near_miss:
-                    self.mistakes.append(Mistake(path, True, *at, f"near miss, {event.confidence}"))
-                elif label.stood is not None:
-                    self.stood[label.stood == event.stood] += 1
-            elif not event.near_miss:
-                was = ", ".join(sorted({other.action for other in labels if _is(other, event)}))
-                self.mistakes.append(Mistake(path, False, *at, was or SOMETHING_ELSE))
-        for label in open_:
-            self.confusion["mounting", NOTHING] += 1
-            middle_s = ((label.start_s or 0) + (label.end_s or 0)) / 2
-            self.mistakes.append(Mistake(path, True, middle_s, label.box_xyxy, "not seen"))
+                self._add_labelled_mount(footage, label, event)
+            elif event and not event.near_miss:
+                was = ", ".join(sorted({labels[n].action for n in index.of(event)}))
+                self.mistakes.append(Mistake.at(footage, event, False, was or SOMETHING_ELSE))
+
+    def _add_labelled_mount(self, footage: Footage, label: Label, event: Event | None) -> None:
+        self.confusion["mounting", "mounting" if event and not event.near_miss else NOTHING] += 1
+        if event is None:
+            self.mistakes.append(Mistake.at(footage, label, True, "not seen"))
+        elif event.near_miss:
+            self.mounts_as_near_misses += 1
+            self.mistakes.append(Mistake.at(footage, event, True, f"near miss, {event.confidence}"))
+        else:
+            self.right["mounting"] += 1
+            if label.stood is not None:
+                self.stood[label.stood == event.stood] += 1
 
     def labelled(self, action: str) -> int:
         return sum(count for (truth, _), count in self.confusion.items() if truth == action)
@@ -115,6 +125,7 @@ class Tally:
         for (truth, said), count in sorted(self.confusion.items()):
             confusion.setdefault(truth, {})[said] = count
         return {
+            "trained_on": self.trained_on,
             "videos": self.videos,
             "hours": round(self.hours, 3),
             "actions": actions,
@@ -127,6 +138,9 @@ class Tally:
             "near_misses": self.near_misses,
             "mounts_as_near_misses": self.mounts_as_near_misses,
             "stood_right": share(self.stood[True], self.stood.total()),
+            "heats_found": share(self.heats.found, self.heats.labelled),
+            "false_heats": self.heats.false,
+            "false_heats_in_heat": self.heats.false_in_heat,
             "confusion": confusion,
         }
 
@@ -140,44 +154,3 @@ def share(count: int, of: int) -> dict[str, Any]:
         "value": value,
         "interval": [round(float(x), 3) for x in interval],
     }
-
-
-def _is(label: Label, event: Event) -> bool:
-    return covers(label, event.start_s, event.end_s, event.box_xyxy)
-
-
-def _misfit(event: Event, label: Label) -> float:
-    """Mounts side by side may start together, so the box counts too."""
-    overlap = box_iou(label.box_xyxy, event.box_xyxy) if label.box_xyxy else 0
-    return abs((label.start_s or 0) - event.start_s) - overlap
-
-
-def _real(event: Event, labels: tuple[Label, ...]) -> bool:
-    return any(label.action == event.action and _is(label, event) for label in labels)
-
-
-def events_of(footage: Footage, model: Model, siglip: Siglip | None) -> list[Event]:
-    stage = ClassifyStage(Classifier("barn", footage.camera, model, lambda: siglip), None)
-    with closing(FromFile(footage.video.path, footage.camera)) as close_ups:
-        driven = WithCloseUps(stage, close_ups)
-        found = [out for message in footage.messages for out in driven.process(message)]
-    return [event for event in found if isinstance(event, Event)]
-
-
-def tallies(footage: list[Footage], model: Model, siglip: Siglip | None) -> dict[str, Tally]:
-    """Apart by the kind of view, and with and without the second look where it applies.
-
-    Where the cameras are in several barns, each set is given for each barn too.
-    """
-    found: dict[str, Tally] = {}
-    several_barns = len({one.barn for one in footage}) > 1
-    for one in footage:
-        view = "overhead" if one.overhead else "oblique"
-        sets = {f"{view}, motion only": events_of(one, model, None)}
-        if siglip and not one.overhead:
-            sets[f"{view}, second look"] = events_of(one, model, siglip)
-        for name, events in sets.items():
-            found.setdefault(name, Tally()).add(one, events)
-            if several_barns and one.barn:
-                found.setdefault(f"{name}, barn {one.barn}", Tally()).add(one, events)
-    return dict(sorted(found.items()))

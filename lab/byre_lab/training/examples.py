@@ -1,13 +1,14 @@
 """Which candidates show an action, which show something else, and which can't be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from byre_classify.mounts.extent import extent
 from byre_classify.mounts.features import features
-from byre_lab.datasets.footage import Footage, covers
+from byre_lab.datasets.footage import Footage
 from byre_lab.datasets.labels import Label
+from byre_lab.datasets.placing import covers
 from byre_shared.arrays import Array, Box
 from byre_shared.messages import Action, Candidate
 from byre_shared.messages.motion import STEPS_BEFORE, Cue
@@ -15,6 +16,9 @@ from byre_shared.vision.view import view_of
 
 #: A rider is up this long after a mount starts, and still up this long before it ends.
 _RISEN_AFTER_S = 2.0
+#: A mount that is marked by one key press may have begun this long before it, and last this long
+#: after it. Nothing in that time is taught as something else.
+_AROUND_A_MOMENT_S = (2.0, 8.0)
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,19 @@ def _best_view(within: list[tuple[int, Candidate]], mount: Label) -> list[int]:
     return [n for n, _ in sorted(early or riding, key=lambda view: _promise(view[1]))[-1:]]
 
 
+def _lasting(label: Label) -> Label:
+    (start_s, end_s), (before_s, after_s) = label.span_s, _AROUND_A_MOMENT_S
+    if start_s < end_s:
+        return label
+    return replace(label, start_s=start_s - before_s, end_s=end_s + after_s)
+
+
 def _truths(
     labels: tuple[Label, ...], action: Action, seen: list[tuple[Candidate, Box]], complete: bool
 ) -> dict[int, Label | None]:
     """By index into `seen`. Those left out are neither clearly the action nor clearly not."""
     truths: dict[int, Label | None] = {}
-    own = [label for label in labels if label.action == action]
+    own = [_lasting(label) for label in labels if label.action == action]
     for index, (candidate, box) in enumerate(seen):
         at = (candidate.start_s, candidate.start_s, box)
         # Every mount in a video is labelled; the other actions may not be.
@@ -85,6 +96,9 @@ def examples_of(footage: list[Footage], action: Action, complete: bool) -> Examp
     """`complete` says that every action in the videos is labelled, as the simulator's are."""
     rows = []
     for one in footage:
+        # BORIS says what one cow does but not where she is, and other cows walk and wag meanwhile.
+        if one.video.observation and action != "mounting":
+            continue
         rows += _examples_in(one, one.candidates, action, complete)
         for run in one.broken_runs if action == "mounting" else []:
             cut_short = _examples_in(one, run, action, complete)

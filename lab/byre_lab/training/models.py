@@ -1,6 +1,7 @@
 """Whole models and their cards: a new one from nothing, or the shipped one taught a farm."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
@@ -12,6 +13,7 @@ from byre_classify.mounts.svm import sigmoid
 from byre_lab.datasets.footage import Footage
 from byre_lab.training.examples import Examples, examples_of
 from byre_lab.training.machines import extend_svm, fit_svm, folds
+from byre_lab.training.provenance import TrainedOn
 from byre_shared.arrays import Array
 from byre_shared.config.analysis import Analysis
 from byre_shared.errors import InputError
@@ -21,12 +23,16 @@ _LEAST_EXAMPLES, _KEPT_MOUNTS = 20, 600
 
 def _data(footage: list[Footage]) -> dict[str, Any]:
     return {
-        "videos": len(footage),
+        "videos": sum(one.files for one in footage),
         "groups": len({one.group for one in footage}),
         "hours": round(sum(one.watched_s for one in footage) / 3600, 3),
         "labels": dict(Counter(label.action for one in footage for label in one.video.labels)),
         "made": datetime.now(UTC).date().isoformat(),
     }
+
+
+def _pictures(footage: list[Footage]) -> Iterator[str]:
+    return (picture for one in footage for picture in one.fingerprints)
 
 
 def _counts(part: str, truth: Array, odds: Array) -> dict[str, int]:
@@ -49,6 +55,7 @@ def from_scratch(base: Model, footage: list[Footage]) -> Model:
     Needs every action labelled, and hours of footage: in practice, the simulator's.
     """
     card = {"name": "byre", "data": _data(footage), "look": base.card["look"]}
+    card |= TrainedOn().card_with(_pictures(footage))
     examples = {action: examples_of(footage, action, complete=True) for action in ACTIONS}
     mounts = examples["mounting"]
     rows, stood = _stood(mounts)
@@ -93,5 +100,6 @@ def taught(base: Model, footage: list[Footage]) -> Model:
         "based_on": base.name,
         "data": _data(footage),
         "cross_validated": scores,
+        **TrainedOn.of(base).card_with(_pictures(footage)),
     }
     return replace(base, svms=svms, card=base.card | card)

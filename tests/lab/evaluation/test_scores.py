@@ -2,16 +2,16 @@ from pathlib import Path
 
 import pytest
 
-from byre_lab.datasets.footage import Footage
+from byre_ingest.footage import Footage
 from byre_lab.datasets.labels import Label, LabelledVideo
 from byre_lab.evaluation.scores import Tally, share
-from byre_shared.config import Camera
+from byre_lab.evaluation.watching import Watched
 from tests.classify.test_merge import HERE, THERE, event
 
 
 def scored(labels, events, hours=1):
     tally, video = Tally(), LabelledVideo(Path("a.mp4"), None, tuple(labels))
-    tally.add(Footage(video, Camera(id="c"), [], hours * 3600, False, []), events)
+    tally.add(Watched(video, events, [(0, hours * 3600)], Footage.of(video.path)))
     return tally.summary()
 
 

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from byre_ingest.footage import Footage
 from byre_lab.datasets.labels import Label, LabelledVideo
 from byre_lab.evaluation.heats import simulate_heats
-from byre_lab.evaluation.mount_outcomes import FalseEvent, Outcomes, Watched, outcomes_of
+from byre_lab.evaluation.mount_outcomes import FalseEvent, Outcomes, outcomes_of
+from byre_lab.evaluation.watching import Watched
 from tests.notify.sample_site import mount
 
 ALERT = mount(0, confidence=0.99)
@@ -15,7 +17,8 @@ DOUBT = mount(0, confidence=0.8, near_miss=True, box_xyxy=(0, 0, 80, 60))
 
 def watched(events, *mounts_s, camera="north"):
     labels = tuple(Label("mounting", start_s, start_s + 5) for start_s in mounts_s)
-    return Watched(LabelledVideo(Path("a.mp4"), camera, labels), events, 1800)
+    video = LabelledVideo(Path("a.mp4"), camera, labels)
+    return Watched(video, events, [(0, 1800)], Footage.of(video.path))
 
 
 def test_each_labelled_mount_has_one_outcome_and_false_events_know_if_they_recur():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from byre_lab.datasets.labels import Label, action_named, known_action, stood_in
+from byre_lab.datasets.labels import Label, Naming, known_action, stood_in
 from byre_shared.errors import InputError
 from byre_shared.tables.cells import Row
 from byre_shared.tables.table import as_name, read_table
@@ -15,12 +15,14 @@ _ALIASES = {"behavior": "behaviour", "behavior_code": "behaviour", "code": "beha
 _MOST_NAMED = 30
 
 
-def meanings_of(behaviours: Iterable[str], mapping: Path | None) -> dict[str, Label | None]:
+def meanings_of(
+    behaviours: Iterable[str], mapping: Path | None, naming: Naming
+) -> dict[str, Label | None]:
     """For each, a label with no times, or None if it is to be ignored.
 
     A name that nothing explains is an error: were it a mount's, Byre's alerts would count as false.
     """
-    mapped = _read(mapping) if mapping else {}
+    mapped = _read(mapping, naming) if mapping else {}
     meanings: dict[str, Label | None] = {}
     unknown: Counter[str] = Counter()
     for name, count in Counter(behaviours).items():
@@ -43,10 +45,10 @@ def _folded(name: str) -> str:
     return as_name(name) or name
 
 
-def _read(path: Path) -> dict[str, Label | None]:
+def _read(path: Path, naming: Naming) -> dict[str, Label | None]:
     mapped: dict[str, Label | None] = {}
     for row in read_table(path, ("behaviour", "action"), ("stood",), aliases=_ALIASES):
-        name, meaning = row.text("behaviour"), _meaning(row)
+        name, meaning = row.text("behaviour"), _meaning(row, naming)
         if name is None:
             raise row.error("the behaviour is missing")
         if mapped.setdefault(name, meaning) != meaning:
@@ -54,13 +56,13 @@ def _read(path: Path) -> dict[str, Label | None]:
     return mapped
 
 
-def _meaning(row: Row) -> Label | None:
+def _meaning(row: Row, naming: Naming) -> Label | None:
     word = row.text("action")
     if word is None:
         raise row.error(f"the action is missing: write one, or {_IGNORE}")
     if as_name(word) == _IGNORE:
         return None
-    action = action_named(word, f"{row.source}, line {row.line}")
+    action = naming(word, f"{row.source}, line {row.line}")
     return Label(action, stood=stood_in(row) if action == "mounting" else None)
 
 

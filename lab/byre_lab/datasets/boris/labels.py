@@ -7,7 +7,7 @@ from pathlib import Path
 from byre_lab.datasets.boris.behaviours import meanings_of
 from byre_lab.datasets.boris.observations import Coded, Observation, observations_in
 from byre_lab.datasets.boris.playlist import Playlist
-from byre_lab.datasets.labels import Label, LabelledVideo, Labelling, LeftOut
+from byre_lab.datasets.labels import Label, LabelledVideo, Labelling, LeftOut, Naming
 from byre_lab.datasets.video_finder import VideoFinder
 from byre_shared.tables.table import Table
 
@@ -23,10 +23,13 @@ class _Mount:
     coded_as: set[tuple[str, str]]
 
 
-def labelling_of(tables: Sequence[Table], finder: VideoFinder, mapping: Path | None) -> Labelling:
+def labelling_of(
+    tables: Sequence[Table], finder: VideoFinder, mapping: Path | None, naming: Naming
+) -> Labelling:
     observations = list(_each_event_once(tables))
     filmed = [observation for observation in observations if observation.files]
-    meanings = meanings_of((event.behaviour for one in filmed for event in one.events), mapping)
+    behaviours = (event.behaviour for one in filmed for event in one.events)
+    meanings = meanings_of(behaviours, mapping, naming)
     videos: dict[Path, LabelledVideo] = {}
     placed: dict[Path, list[tuple[Label, tuple[str, str]]]] = {}
     left_out = [

@@ -1,18 +1,17 @@
 """Squares from boxed stills: of mounts, and of what else the same set shows, boxed alike."""
 
-import cv2
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from byre.frame_folders import read_grey
+from byre_lab.datasets.scenes import THUMBNAIL_PX, same_scene, thumbnail_of
 from byre_lab.datasets.stills import BoxedStill
 from byre_lab.training.look.squares import Square, as_a_camera_would
 from byre_shared.arrays import Array, Box, Size, box_overlap
 from byre_shared.vision.squares import square_about, square_bounds
 
-#: Thumbnails that correlate this well show one scene, or the very same cows.
-_SAME_SCENE, _SAME_SQUARE = 0.85, 0.97
-_THUMBNAIL_PX = 16
+#: Thumbnails that correlate this well show the very same cows.
+_SAME_SQUARE = 0.97
 #: A box shows no mount if less than this share of either lies in the other.
 _APART = 0.15
 _MOST_OTHERS = 2
@@ -25,14 +24,14 @@ def squares_of(stills: list[BoxedStill]) -> list[Square]:
     mounts = np.concatenate([still.mounts for still in stills])
     usual_size = np.median(mounts[:, 2:] - mounts[:, :2], axis=0)
     copies = int(np.clip(_WANTED_SQUARES // len(stills), 1, _MOST_COPIES))
-    scenes = np.array([_thumbnail(read_grey(still.path)) for still in stills])
-    _, groups = connected_components(scenes @ scenes.T > _SAME_SCENE, directed=False)
+    scenes = np.array([thumbnail_of(read_grey(still.path)) for still in stills])
+    _, groups = connected_components(same_scene(scenes), directed=False)
     squares: list[Square] = []
-    seen = np.zeros((0, _THUMBNAIL_PX**2), np.float32)
+    seen = np.zeros((0, THUMBNAIL_PX**2), np.float32)
     for still, group in zip(stills, groups, strict=True):
         luma = read_grey(still.path)
         for box, is_mount in _boxes(still, (luma.shape[1], luma.shape[0]), usual_size):
-            thumbnail = _thumbnail(square_about(luma, box))
+            thumbnail = thumbnail_of(square_about(luma, box))
             if (seen @ thumbnail).max(initial=0) < _SAME_SQUARE:
                 seen = np.vstack([seen, thumbnail])
                 varied = (as_a_camera_would(luma, box, rng) for _ in range(copies))
@@ -65,10 +64,3 @@ def _boxed_alike(still: BoxedStill, usual_size: Array) -> list[Array]:
 def _as_box(corners: Array) -> Box:
     x1, y1, x2, y2 = corners.tolist()
     return x1, y1, x2, y2
-
-
-def _thumbnail(luma: Array) -> Array:
-    """Of length 1 and mean 0, so that the product of two is their correlation."""
-    small = cv2.resize(luma, (_THUMBNAIL_PX,) * 2, interpolation=cv2.INTER_AREA).ravel()
-    centred = small.astype(np.float32) - np.float32(small.mean())
-    return np.asarray(centred / max(np.linalg.norm(centred), 1))
