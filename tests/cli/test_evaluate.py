@@ -96,7 +96,7 @@ def test_what_a_model_was_trained_on_is_kept_apart_under_any_name(cut, tmp_path)
 
     remux(folder / FIRST, tmp_path / "renamed.ts")
     others = read_video(folder / SECOND)
-    write_video(tmp_path / FIRST, 12, 4, size=DEMO.size, draw=lambda t, _: others[round(t * 4)][1])
+    write_video(tmp_path / FIRST, 12, 4, size=(640, 360), draw=lambda t, _: others[round(t * 4)][1])
     labels = export(tmp_path / "both.csv", ["renamed.ts", FIRST], ("mount", start_s, end_s))
     new, seen = scores(labels, "--model", model)
     assert (new["set"], new["trained_on"], mounts(new)) == (
