@@ -67,3 +67,20 @@ def test_a_lasting_failure_is_shown_without_the_address(farm, receiver, configur
     assert "5f0c9a7d" not in text + caplog.text
     receiver.answer = lambda request: (200, {})
     assert problems_after(60) == []
+
+
+def test_it_is_set_in_the_app_and_never_shown_again(farm, receiver):
+    farm.settings.config_path.write_text("barns: [{id: home, cameras: [{id: north}]}]\n")
+    body = {"url": f"http://{receiver.address}{SECRET}"}
+    for token in (farm.token("farmer"), farm.token("admin", "home")):
+        assert farm.client(token).put("/upkeep/heartbeat", json=body).status_code == 403
+        assert farm.client(token).get("/upkeep").status_code == 403
+    assert farm.api.put("/upkeep/heartbeat", json={"url": "file:///a"}).status_code == 422
+    farm.does("PUT", "/upkeep/heartbeat", **body)
+    assert farm.get("/upkeep")["heartbeat"]["silent_because"] == "camera north is not watching"
+    assert calls_in(farm, receiver, 60, north="watching") == 1
+    shown = farm.api.get("/upkeep")
+    assert shown.json()["heartbeat"]["answered_at"]
+    assert "5f0c9a7d" not in shown.text + farm.settings.config_path.read_text()
+    farm.does("DELETE", "/upkeep/heartbeat")
+    assert calls_in(farm, receiver, 120, north="watching") == 0

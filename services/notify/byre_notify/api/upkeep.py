@@ -2,19 +2,22 @@
 
 from datetime import datetime
 from importlib.metadata import version
+from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import Field
+from pydantic import AfterValidator, Field, SecretStr
 from sqlalchemy import select
 
 from byre_notify.alerts import heartbeat
 from byre_notify.api.admin import origin_of
-from byre_notify.api.callers import Admin, Viewer
+from byre_notify.api.callers import Admin, Caller, Viewer
+from byre_notify.api.shapes import Body
 from byre_notify.storage import boxes, nightly
 from byre_notify.storage.context import Context
 from byre_notify.storage.resources import Resource, utc
 from byre_notify.storage.site import Site
 from byre_notify.storage.tables import BoxRow
+from byre_shared.config.alerts import http_url
 
 router = APIRouter(tags=["Administration"])
 
@@ -24,6 +27,12 @@ class Heartbeat(Resource):
     """Null if there is none. The rest of the address is a secret, and is never shown."""
     answered_at: datetime | None
     silent_because: str | None = Field(examples=["camera north is not watching"])
+
+
+class NewHeartbeat(Body):
+    url: Annotated[str, Field(max_length=2000), AfterValidator(http_url)] = Field(
+        examples=["https://monitor.example/ping/5f0c9a7d"]
+    )
 
 
 class Backups(Resource):
@@ -85,6 +94,23 @@ def get_upkeep(caller: Admin) -> Upkeep:
             heartbeat=_heartbeat(context),
             backups=_backups(caller.site),
         )
+
+
+@router.put("/upkeep/heartbeat", status_code=204)
+def set_heartbeat(caller: Admin, new: NewHeartbeat) -> None:
+    """It is first called once Byre is watching, and never as a test."""
+    _save_heartbeat(caller, SecretStr(new.url))
+
+
+@router.delete("/upkeep/heartbeat", status_code=204)
+def stop_heartbeat(caller: Admin) -> None:
+    _save_heartbeat(caller, None)
+
+
+def _save_heartbeat(caller: Caller, url: SecretStr | None) -> None:
+    caller.require_whole_site()
+    with caller.site.editing() as edit:
+        edit.section("alerts")["heartbeat"] = url
 
 
 @router.get("/versions")

@@ -4,7 +4,9 @@ import { phonesCard } from "./phones.js";
 import { autostartCard, backupsCard, heartbeatCard, versionsCard } from "./upkeep.js";
 
 export const PHONE_CARDS = [phonesCard];
-export const UPKEEP_CARDS = [autostartCard, heartbeatCard, backupsCard, versionsCard];
+export const UPKEEP_CARDS = [autostartCard, heartbeatCard, backupsCard];
+/** Only in Settings. */
+export const SETTINGS_CARDS = [versionsCard];
 
 /** One card that fails leaves the others standing. */
 export const buildCards = (page, cards) =>
