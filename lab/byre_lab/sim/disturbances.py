@@ -1,6 +1,7 @@
 """What else moves in a barn's picture. None of it may raise a mount."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -165,7 +166,13 @@ def _climber(at: Array, t_s: float, skin: Array) -> Solids:
     start_s, hold_s, pitch, neck = rng.uniform((2.5, 2.5, 0.7, -0.2), (3.5, 4.5, 0.9, 0.3))
     up = np.clip(min(into_s - start_s, start_s + hold_s + 1.5 - into_s) / 0.75, 0, 1)
     up = up * up * (3 - 2 * up)
-    pose = REST | {"x": at[0] - 1 + up, "y": at[1], "rear": pitch * up, "neck": 0.3 + neck * up}
-    cow = flesh({name: np.array([value]) for name, value in pose.items()}, Build(1, 1, skin, False))
+    cow = _posed_cow(at[0] - 1 + up, at[1], pitch * up, 0.3 + neck * up, tuple(skin))
     bale = at + 0.7 * UP
-    return join([cow.at(0), blob(bale, bale + 2 * _EAST, 0.45, 0.7, _NORTH, coat(0.5))])
+    return join([cow, blob(bale, bale + 2 * _EAST, 0.45, 0.7, _NORTH, coat(0.5))])
+
+
+@lru_cache(maxsize=1)  # she holds each pose for many frames, and one costs more than a picture
+def _posed_cow(x: float, y: float, rear: float, neck: float, skin: tuple[float, ...]) -> Solids:
+    pose = REST | {"x": x, "y": y, "rear": rear, "neck": neck}
+    build = Build(1, 1, np.array(skin), False)
+    return flesh({name: np.array([value]) for name, value in pose.items()}, build).at(0)
