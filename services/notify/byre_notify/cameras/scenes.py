@@ -114,8 +114,8 @@ def _check_outlines(scene: Scene, stored: Scene) -> None:
 
 
 def _outlines(scene: Scene) -> Iterable[tuple[str, Polygon, float]]:
-    for pen in scene.pens:
-        yield f"the pen {pen.label}", pen.polygon, _NARROWEST_PEN
+    for number, pen in enumerate(scene.pens, 1):
+        yield f"the pen {pen.name}" if pen.name else f"pen {number}", pen.polygon, _NARROWEST_PEN
     for number, mask in enumerate(scene.masks, 1):
         yield f"mask {number}", mask, _NARROWEST_MASK
 

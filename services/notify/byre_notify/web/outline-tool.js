@@ -1,5 +1,5 @@
 // Drawing pens or masks. Like each tool, it takes taps, and gives shapes to draw and a panel of controls.
-import { button, field, h, soft } from "./dom.js";
+import { button, field, h, hideToast, soft } from "./dom.js";
 import { undoButton } from "./sketch.js";
 import { penName } from "./words.js";
 
@@ -22,6 +22,7 @@ export function outlineTool({ barn, scene, check, redraw, resketch }, kind) {
     if (draft.length < 3) throw new Error("An outline needs three corners. Add some, or undo it.");
     const item = isPen ? { name, polygon: [...draft] } : [...draft];
     await check({ ...scene, [kind]: [...list, item] });
+    hideToast(); // it may hold the refusal of an earlier try
     list.push(item);
     [draft.length, newName.value] = [0, ""];
     redraw();

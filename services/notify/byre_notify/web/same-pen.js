@@ -31,8 +31,8 @@ function questionCard(question, then) {
       choices.length > 1 && field("Compare with the pen",
         select(choices.map((choice, n) => [n, penName(barn, choice.pen)]), index, draw, "Compare with the pen")),
       h(".row.fill", {},
-        button(choices.length > 1 ? "None of these" : "Different pens", say(camera)),
-        button("The same pen", say(pen), "yes")));
+        button(choices.length > 1 ? "None of these" : "Different pens", say(camera), "small"),
+        button("The same pen", say(pen), "small.yes")));
   }
   const updateStills = () => stills.forEach((still) => still.update());
   return { element: draw(0), updateStills };
