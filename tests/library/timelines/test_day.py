@@ -1,6 +1,7 @@
 """Two simulated cameras on the night when the clocks go back, cut up as recorders do it."""
 
 import json
+import os
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -134,7 +135,8 @@ def test_a_run_that_is_stopped_goes_on_with_other_cores_to_the_same_events(
 @pytest.mark.timeout(4 * 3600)
 def test_a_whole_day(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    mounts = night(tmp_path, CHANGE - timedelta(hours=12), 24 * 3600, (1214, 1586), file_s=60)
+    length = timedelta(hours=int(os.environ.get("BYRE_DAY_HOURS", "24")))
+    mounts = night(tmp_path, CHANGE - length / 2, length.total_seconds(), (1214, 1586), file_s=60)
     cut, uncut = (events_in(tmp_path / name, all_cores=True) for name in ("cut", "uncut"))
     print(len(cut), "events,", len(alerts(cut)), "mounts of", sum(map(len, mounts.values())))
     check(cut, uncut, mounts)
