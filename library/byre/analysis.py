@@ -162,16 +162,15 @@ class Batch:
         if kept.folder and self.problems:
             count = len(self.problems)
             _log.warning("Files that cannot be read: %d. They are named at the end.", count)
-        with Meter("Analysing", sum(video_s), shown=self.all_cores) as meter:
-            work = partial(outcome_of, kept)
-            if len(new) == 1:
-                work = partial(work, progress=lambda t_s: meter.show(new[0].video_s_by(t_s)))
-            with closing(spread(work, new, video_s, meter, self.all_cores)) as analysed:
-                for part, is_due in zip(parts, is_new, strict=True):
-                    outcome = next(analysed) if is_due else outcome_of(kept, part)
-                    if outcome.error:
-                        self.problems.append(outcome.error)
-                    yield outcome
+        with (
+            Meter("Analysing", sum(video_s), shown=self.all_cores),
+            closing(spread(partial(outcome_of, kept), new, self.all_cores)) as analysed,
+        ):
+            for part, is_due in zip(parts, is_new, strict=True):
+                outcome = next(analysed) if is_due else outcome_of(kept, part)
+                if outcome.error:
+                    self.problems.append(outcome.error)
+                yield outcome
 
     def _fetch_networks(self) -> tuple[bool, bool]:
         """Once, with their own progress bars. Returns which of them can be had."""

@@ -8,11 +8,10 @@ import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing
+from ctypes import c_double
 from datetime import timedelta
-from itertools import accumulate
 from multiprocessing import get_context, parent_process
-from typing import Self
+from multiprocessing.sharedctypes import RawValue
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
@@ -22,8 +21,19 @@ from byre_shared.errors import InputError
 
 #: Results come in order, so each worker may be this many items ahead of a slow one.
 _AHEAD = 4
-#: Where there is no terminal, as in a log, the progress is written this often.
-_LINE_EVERY_S = 60.0
+#: How often the progress is shown: on a terminal, and anywhere else, as in a log.
+_BAR_EVERY_S, _LINE_EVERY_S = 0.5, 60.0
+
+
+#: How much of the work is done, in memory that the workers share. None while no meter is shown.
+#: It has no lock, since a step that is lost hardly shows.
+_done: c_double | None = None
+
+
+def advance(amount: float) -> None:
+    """The work calls this, in whichever process it runs."""
+    if _done is not None:
+        _done.value += amount
 
 
 class Meter:
@@ -31,59 +41,57 @@ class Meter:
 
     def __init__(self, doing: str, total: float, *, shown: bool) -> None:
         self._doing, self._total, self._shown = doing, total, shown and total > 0
-        self._console = Console(stderr=True)
-        self._bar = Progress(
-            TextColumn(doing),
-            BarColumn(),
-            TextColumn("{task.description}"),
-            console=self._console,
-            transient=True,
-            redirect_stdout=sys.stdout.isatty(),
-            disable=not (self._shown and self._console.is_terminal),
-        )
-        self._task = self._bar.add_task("", total=total)
-        self._began_s = self._written_s = time.monotonic()
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._show, daemon=True)
 
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
+    def __enter__(self) -> None:
+        global _done
+        if self._shown:
+            _done = RawValue(c_double)
+            self._thread.start()
 
     def __exit__(self, *_: object) -> None:
-        self._bar.stop()
+        global _done
+        if self._shown:
+            self._ended.set()
+            self._thread.join()
+            _done = None
 
-    def show(self, done: float) -> None:
-        if not (self._shown and done):
-            return
-        now_s, share = time.monotonic(), min(done / self._total, 1)
-        left = timedelta(seconds=round((now_s - self._began_s) * (1 - share) / share))
-        words = f"{int(share * 100)}%, {left} left"
-        self._bar.update(self._task, completed=done, description=words)
-        if not self._console.is_terminal and now_s - self._written_s >= _LINE_EVERY_S:
-            self._written_s = now_s
-            print(f"{self._doing}: {words}", file=sys.stderr)
+    def _show(self) -> None:
+        assert _done is not None
+        console, began_s = Console(stderr=True), time.monotonic()
+        with Progress(
+            TextColumn(self._doing),
+            BarColumn(),
+            TextColumn("{task.description}"),
+            console=console,
+            transient=True,
+            redirect_stdout=sys.stdout.isatty(),
+            disable=not console.is_terminal,
+        ) as bar:
+            task = bar.add_task("", total=1)
+            while not self._ended.wait(_BAR_EVERY_S if console.is_terminal else _LINE_EVERY_S):
+                if share := min(_done.value / self._total, 1):
+                    left_s = (time.monotonic() - began_s) * (1 - share) / share
+                    words = f"{int(share * 100)}%, {timedelta(seconds=round(left_s))} left"
+                    bar.update(task, completed=share, description=words)
+                    if not console.is_terminal:
+                        print(f"{self._doing}: {words}", file=sys.stderr)
 
 
 def spread[In, Out](
-    work: Callable[[In], Out],
-    items: Sequence[In],
-    sizes: Sequence[float],
-    meter: Meter,
-    all_cores: bool,
+    work: Callable[[In], Out], items: Sequence[In], all_cores: bool
 ) -> Generator[Out]:
-    """Results come in the order of `items`. `meter` is told the sum of their `sizes`."""
+    """Results come in the order of `items`. Closing the generator stops the work at once."""
     count = min(len(items), workers.CORES) if all_cores else 1
-    results = _in_workers(work, items, count) if count > 1 else (work(item) for item in items)
-    with closing(results):
-        for result, done in zip(results, accumulate(sizes), strict=True):
-            meter.show(done)
-            yield result
+    return _in_workers(work, items, count) if count > 1 else (work(item) for item in items)
 
 
 def _in_workers[In, Out](
     work: Callable[[In], Out], items: Sequence[In], count: int
 ) -> Generator[Out]:
     # A forked child would inherit locks held by the progress bar's and onnxruntime's threads.
-    pool = ProcessPoolExecutor(count, get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _start_worker, (_done,))
     try:
         yield from pool.map(work, items, buffersize=_AHEAD * count)
     except BrokenProcessPool:
@@ -95,8 +103,10 @@ def _in_workers[In, Out](
         pool.terminate_workers()
 
 
-def _follow_parent() -> None:
+def _start_worker(done: c_double | None) -> None:
     """Ctrl-C is for the parent to act on. If the parent is killed, its workers must not stay."""
+    global _done
+    _done = done
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:

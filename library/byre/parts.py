@@ -11,10 +11,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import structs
 
 from byre.kept import Kept, state_of
+from byre.parallel import advance
 from byre.pipeline import Job, Outcome, analyse
 from byre.timelines import CameraTimeline
 from byre_ingest.footage import KEYFRAME_WITHIN_S, Footage
@@ -26,14 +28,24 @@ from byre_shared.same_event import same_event
 
 _log = logging.getLogger(__name__)
 
-#: From one seam to the next: whole minutes, as time budgets are. A shorter part would spend too
-#: much on its overlaps, and a longer one would leave cores idle.
-PART_S = 600
-#: A part starts this long before its share, to find the cows, and goes on this long after it, to
-#: see the end of what began in it.
-_BEFORE_S, _AFTER_S = 20.0, 20.0
+
+class Seams(NamedTuple):
+    #: Whole minutes, as time budgets are. Shorter parts would spend too much on their overlaps,
+    #: and longer ones would leave cores idle.
+    every_s: int
+    #: A part starts this long before its share, and goes on this long after it.
+    before_s: float
+    after_s: float
+
+
+#: Enough to see the whole of a mount.
+FOR_MOUNTS = Seams(600, 20, 20)
+#: It takes minutes to find the cows that lie still, and to be sure that they lie.
+FOR_TRACKS = Seams(1800, 180, 60)
 #: Two parts may time one event this differently, so both report what starts this near their seam.
 _SEAM_S = 3.0
+#: Frames further apart have no video between them.
+_LONGEST_STEP_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -47,11 +59,9 @@ class Part:
 
     @property
     def video_s(self) -> float:
-        return self.video_s_by(math.inf)
-
-    def video_s_by(self, t_s: float) -> float:
-        spans = ((piece.start_s, min(piece.end_s, t_s)) for piece in self.footage.pieces)
-        return sum(end_s - start_s for start_s, end_s in self.within(spans))
+        """How much video it reads, with its overlaps."""
+        from_s, to_s = self.job.from_s, self.job.to_s
+        return sum(max(min(p.end_s, to_s) - max(p.start_s, from_s), 0) for p in self.footage.pieces)
 
     def within(self, spans: Iterable[Span]) -> list[Span]:
         cut = ((max(start_s, self.start_s), min(end_s, self.end_s)) for start_s, end_s in spans)
@@ -88,17 +98,18 @@ def split(
     no_tracks: bool = False,
 ) -> list[Part]:
     whole = timeline.footage
+    every_s, before_s, after_s = FOR_MOUNTS if motion_only or no_tracks else FOR_TRACKS
     # Each number is that of a stretch between two seams which has some video.
     numbers = sorted(
         {
             number
             for piece in whole.pieces
-            for number in range(int(piece.start_s // PART_S), math.ceil(piece.end_s / PART_S))
+            for number in range(int(piece.start_s // every_s), math.ceil(piece.end_s / every_s))
         }
     )
     parts = []
-    for start_s, end_s in ((n * PART_S, (n + 1) * PART_S) for n in numbers):
-        from_s, to_s = start_s - _BEFORE_S, end_s + _AFTER_S
+    for start_s, end_s in ((n * every_s, (n + 1) * every_s) for n in numbers):
+        from_s, to_s = start_s - before_s, end_s + after_s
         footage = whole.between(from_s - KEYFRAME_WITHIN_S, to_s)
         job = Job(
             footage, timeline.barn, timeline.camera, motion_only, weights, from_s, to_s, no_tracks
@@ -107,13 +118,13 @@ def split(
     return parts
 
 
-def outcome_of(kept: Kept, part: Part, progress: Callable[[float], None] | None = None) -> Outcome:
+def outcome_of(kept: Kept, part: Part) -> Outcome:
     """A failure is not kept, as the disk may be back by the next run."""
     inputs = part.inputs()
     if outcome := kept.get(inputs, Outcome):
         return outcome
     try:
-        with _advice_unlogged():
+        with _advice_unlogged(), _counted(part) as progress:
             outcome = analyse(part.job, progress)
     except InputError:  # of the set-up, so every part would fail
         raise
@@ -122,10 +133,28 @@ def outcome_of(kept: Kept, part: Part, progress: Callable[[float], None] | None 
         outcome = Outcome(error=describe(error))
     if outcome.error:
         first = part.footage.piece_at(part.start_s).path
-        lost = f"{part.video_s:.0f} s of video, from {first} on, could not be analysed"
+        lost = f"up to {(part.end_s - part.start_s) / 60:.0f} minutes from {first} on were left out"
         return Outcome(error=f"{lost}: {outcome.error}")
     kept.put(inputs, outcome)
     return outcome
+
+
+@contextmanager
+def _counted(part: Part) -> Iterator[Callable[[float], None]]:
+    """Gives what to tell each frame's time. In the end the whole part has been counted as done."""
+    left_s, last_s = part.video_s, math.inf
+
+    def reach(t_s: float) -> None:
+        nonlocal left_s, last_s
+        if 0 < (step_s := t_s - last_s) <= min(_LONGEST_STEP_S, left_s):
+            advance(step_s)
+            left_s -= step_s
+        last_s = t_s
+
+    try:
+        yield reach
+    finally:
+        advance(left_s)
 
 
 @contextmanager

@@ -44,7 +44,7 @@ def test_a_long_stand_is_covered_once():
 def test_only_stretches_with_video_become_parts_and_each_holds_only_its_files():
     split = parts.split(timeline_of((500, 590), (590, 700), (86_400, 86_460)), True)
     assert [(part.start_s, part.video_s, len(part.footage.pieces)) for part in split] == [
-        (0, 100, 2),
-        (600, 100, 2),
+        (0, 120, 2),
+        (600, 120, 2),
         (86_400, 60, 1),
     ]

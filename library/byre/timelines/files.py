@@ -62,9 +62,8 @@ class File:
         return small[which] if small else np.zeros(_GLANCE_SIZE[::-1], np.uint8)
 
 
-def surveyed(kept: Kept, path_and_fps: tuple[Path, float | None]) -> Survey | str:
+def surveyed(kept: Kept, path: Path, fps: float | None) -> Survey | str:
     """A sentence in its place says why the file can't be read."""
-    path, fps = path_and_fps
     inputs = state_of(path), fps
     if survey := kept.get(inputs, Survey):
         return survey

@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Iterable
+from contextlib import closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from byre.kept import Kept
-from byre.parallel import Meter, spread
+from byre.parallel import Meter, advance, spread
 from byre.sources import AnyPath, find_videos, optional_path
 from byre.timelines.cameras import Group, grouped, owners
 from byre.timelines.clocks import start_time, zone_named
@@ -15,6 +16,7 @@ from byre.timelines.files import File, surveyed
 from byre.timelines.laying_out import Stated, lay_out
 from byre.timelines.names import DATE_ORDERS
 from byre.timelines.timeline import CameraTimeline
+from byre_ingest.recording import Survey
 from byre_shared.config.cameras import MOST_FPS
 from byre_shared.errors import InputError
 
@@ -76,12 +78,14 @@ def _as_one(paths: list[Path]) -> list[Group]:
 def _read(
     rates: dict[Path, float | None], problems: list[str], all_cores: bool
 ) -> dict[Path, File]:
-    sizes = [_OPENING_BYTES + (path.stat().st_size if path.is_file() else 0) for path in rates]
-    is_much = sum(sizes) >= _MUCH_BYTES
-    work = partial(surveyed, Kept.in_cache(fresh=False) if is_much else Kept(None))
+    effort = sum(map(_effort, rates))
+    is_much = effort >= _MUCH_BYTES
+    work = partial(_survey, Kept.in_cache(fresh=False) if is_much else Kept(None))
     files = {}
-    with Meter(f"Reading {len(rates):,} files", sum(sizes), shown=all_cores and is_much) as meter:
-        surveys = spread(work, list(rates.items()), sizes, meter, all_cores and is_much)
+    with (
+        Meter(f"Reading {len(rates):,} files", effort, shown=all_cores and is_much),
+        closing(spread(work, list(rates.items()), all_cores and is_much)) as surveys,
+    ):
         for (path, fps), survey in zip(rates.items(), surveys, strict=True):
             if isinstance(survey, str):
                 problems.append(survey)
@@ -90,3 +94,13 @@ def _read(
                 for note in survey.notes:
                     _log.warning("%s: %s", path, note)
     return files
+
+
+def _effort(path: Path) -> int:
+    return _OPENING_BYTES + (path.stat().st_size if path.is_file() else 0)
+
+
+def _survey(kept: Kept, path_and_fps: tuple[Path, float | None]) -> Survey | str:
+    survey = surveyed(kept, *path_and_fps)
+    advance(_effort(path_and_fps[0]))
+    return survey
