@@ -21,6 +21,7 @@ from byre_cli.commands import (
     drill,
     evaluate,
     export,
+    importing,
     migrate,
     models,
     simulate,
@@ -33,7 +34,16 @@ from byre_shared.errors import InputError
 
 #: The sections of `byre --help`, and the commands of each, in order.
 _SECTIONS = {
-    "Watching a herd": ("up", "autostart", "link", "analyze", "export", "backup", "restore"),
+    "Watching a herd": (
+        "up",
+        "autostart",
+        "link",
+        "analyze",
+        "import",
+        "export",
+        "backup",
+        "restore",
+    ),
     "Setting up cameras and alerts": ("probe", "check", "calibrate", "test-alert", "weights"),
     "Running a hub or a cluster": (
         "serve",
@@ -75,6 +85,7 @@ for _module in (
     drill,
     evaluate,
     export,
+    importing,
     migrate,
     models,
     simulate,

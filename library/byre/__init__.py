@@ -13,11 +13,12 @@ from typing import TYPE_CHECKING
 
 from byre_shared.errors import InputError
 
-__all__ = ["Event", "InputError", "Position", "Track", "analyze", "track"]
+__all__ = ["Event", "InputError", "Position", "Report", "Track", "analyze", "report", "track"]
 
 if TYPE_CHECKING:
     from byre.analysis import analyze
     from byre.events import Event
+    from byre.reporting.api import Report, report
     from byre.tracking import Position, Track, track
 else:
     # These load FFmpeg, OpenCV and the networks' runtime, so each is imported at its first use.
@@ -25,6 +26,8 @@ else:
         "analyze": "byre.analysis",
         "Event": "byre.events",
         "Position": "byre.tracking",
+        "Report": "byre.reporting.api",
+        "report": "byre.reporting.api",
         "Track": "byre.tracking",
         "track": "byre.tracking",
     }

@@ -1,5 +1,6 @@
 """An event, as the Python API and `--json` give it."""
 
+from collections.abc import ItemsView, Iterator, KeysView, Mapping, ValuesView
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
@@ -37,5 +38,30 @@ class Event(messages.Event, frozen=True, kw_only=True):
         started_at = self.started_at and self.started_at.isoformat(timespec="milliseconds")
         return fields | {"file": str(self.file), "started_at": started_at}
 
+    # With these it is a mapping of `as_dict`, so a data frame takes a list of events as it is.
+    def keys(self) -> KeysView[str]:
+        return self.as_dict().keys()
+
+    def items(self) -> ItemsView[str, Any]:
+        return self.as_dict().items()
+
+    def values(self) -> ValuesView[Any]:
+        return self.as_dict().values()
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.as_dict().get(name, default)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.as_dict()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.as_dict())
+
+    def __len__(self) -> int:
+        return len(self.as_dict())
+
     def __repr__(self) -> str:
         return f"Event({', '.join(f'{name}={value!r}' for name, value in self.as_dict().items())})"
+
+
+Mapping.register(Event)

@@ -1,23 +1,23 @@
-"""Mounts from recordings as heats. Notify decides, on a database that lives only in memory."""
+"""Heats and hourly budgets from recordings. Notify works them out, on a database in memory."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from operator import attrgetter
 
 from sqlalchemy import create_engine, select
 from sqlalchemy.orm import Session
 
-from byre_notify.herd import footage
+from byre_notify.herd import budgets, footage
 from byre_notify.herd.heats import events_of
 from byre_notify.storage.breeding import window_s
 from byre_notify.storage.context import Context
 from byre_notify.storage.links import Links
-from byre_notify.storage.tables import Base, HeatRow
+from byre_notify.storage.tables import Base, BudgetRow, HeatRow
 from byre_shared.config import Config
 from byre_shared.config.alerts import Alerts, HeatRules
-from byre_shared.messages import ClipResult, Event
+from byre_shared.messages import ClipResult, Event, TimeBudget
 
 
 @dataclass(frozen=True)
@@ -40,35 +40,34 @@ class FoundHeat[E: Event]:
     events: list[E]
 
 
-@contextmanager
-def _scratch(rules: HeatRules) -> Iterator[Context]:
-    engine = create_engine("sqlite://")
-    Base.metadata.create_all(engine)
-    try:
-        with Session(engine) as session:
-            yield Context(
-                session, Config(alerts=Alerts(heats=rules)), time.time(), Links("", "", 0)
-            )
-    finally:
-        engine.dispose()
+class Ledger:
+    """Takes what `byre import` would store, all on one clock, and sums it up as the app would."""
 
+    def __init__(self, rules: HeatRules) -> None:
+        self._engine = create_engine("sqlite://")
+        Base.metadata.create_all(self._engine)
+        config = Config(alerts=Alerts(heats=rules))
+        self._context = Context(Session(self._engine), config, time.time(), Links("", "", 0))
 
-def find_heats[E: Event](
-    events: Iterable[E],
-    rules: HeatRules | None = None,
-    *,
-    watched: Iterable[footage.Watched] = (),
-    clips: Iterable[ClipResult] = (),
-) -> list[FoundHeat[E]]:
-    """By first mount. All events must be on one clock. Only mounts count, and no near misses.
+    def close(self) -> None:
+        self._context.session.close()
+        self._engine.dispose()
 
-    The coats in the mounts' `clips` can tell two cows in heat apart.
-    """
-    clip_of = {(clip.barn, clip.event_id): clip for clip in clips}
-    mounts = {(e.barn, e.id): e for e in events if e.action == "mounting" and not e.near_miss}
-    with _scratch(rules or HeatRules()) as context:
-        for each in watched:
-            footage.add_time(context, each)
+    def add_time(self, watched: footage.Watched, minutes: Sequence[TimeBudget]) -> None:
+        footage.add_time(self._context, watched, minutes=minutes)
+
+    def hours(self) -> dict[tuple[str, str], list[BudgetRow]]:
+        """By barn and pen: each watched hour in order, from the camera that saw most."""
+        best = budgets.best_views(self._context.session.scalars(select(BudgetRow)))
+        return {pen: [rows[hour_s] for hour_s in sorted(rows)] for pen, rows in best.items()}
+
+    def heats[E: Event](
+        self, events: Iterable[E], clips: Iterable[ClipResult] = ()
+    ) -> list[FoundHeat[E]]:
+        """Call it once, last. The coats in the mounts' `clips` can tell two cows in heat apart."""
+        context = self._context
+        clip_of = {(clip.barn, clip.event_id): clip for clip in clips}
+        mounts = {(e.barn, e.id): e for e in events if e.action == "mounting" and not e.near_miss}
         for mount in sorted(mounts.values(), key=attrgetter("start_s")):
             footage.add_mount(context, mount, clip_of.get((mount.barn, mount.id)))
         rows = select(HeatRow).order_by(HeatRow.first_s, HeatRow.barn, HeatRow.pen)
@@ -87,3 +86,9 @@ def find_heats[E: Event](
             )
             for row in context.session.scalars(rows).all()
         ]
+
+
+def find_heats[E: Event](events: Iterable[E], rules: HeatRules | None = None) -> list[FoundHeat[E]]:
+    """By first mount. All events must be on one clock. Only mounts count, and no near misses."""
+    with closing(Ledger(rules or HeatRules())) as ledger:
+        return ledger.heats(events)

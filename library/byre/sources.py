@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from os import PathLike, fspath
 from pathlib import Path
 
+from byre.written import without_own_clips
+
 type AnyPath = str | PathLike[str]
 
 _VIDEO = re.compile(
@@ -19,7 +21,7 @@ def optional_path(path: AnyPath | None) -> Path | None:
 def videos_in(root: Path) -> list[Path]:
     """At any depth, by their suffixes."""
     # rglob alone does not enter a linked folder, and an action's videos may be on another disk.
-    return [
+    videos = [
         path
         for path in sorted({*root.glob("*"), *root.glob("*/**/*"), *root.glob("*/*/**/*")})
         # What macOS and file servers leave beside videos has their suffixes too.
@@ -27,6 +29,7 @@ def videos_in(root: Path) -> list[Path]:
         and _VIDEO.fullmatch(path.suffix.lower())
         and path.is_file()
     ]
+    return without_own_clips(videos, root)
 
 
 def find_videos(sources: AnyPath | Iterable[AnyPath]) -> tuple[list[Path], list[str]]:

@@ -13,8 +13,15 @@ if TYPE_CHECKING:
 
 class EventList:
     def __init__(
-        self, timelines: list[CameraTimeline], *, as_json: bool, near_misses: bool
+        self,
+        timelines: list[CameraTimeline],
+        *,
+        as_json: bool,
+        near_misses: bool,
+        only_mounts: bool,
     ) -> None:
+        """With `only_mounts`, a table leaves out the other events, and only counts them."""
+        self._only_mounts = only_mounts
         self._as_json, self._near_misses = as_json, near_misses
         self._timeline: CameraTimeline | None = None
         self._counts: Counter[str] = Counter()
@@ -30,8 +37,7 @@ class EventList:
         if not error:
             self._sum_up()
 
-    def add(self, findings: Findings) -> list[Event]:
-        """Returns the events that it printed."""
+    def add(self, findings: Findings) -> None:
         if findings.timeline is not self._timeline:
             self._sum_up()
             self._timeline, self._counts = findings.timeline, Counter()
@@ -39,12 +45,12 @@ class EventList:
         located = [findings.timeline.located(event) for event in events]
         if self._as_json:
             print(*(json.dumps(e.as_dict()) + "\n" for e in located), sep="", end="", flush=True)
-        elif located:
-            self._print_table(findings.timeline, located)
+        elif listed := [e for e in located if e.action == "mounting" or not self._only_mounts]:
+            self._print_table(findings.timeline, listed)
+            self._counts["listed"] += len(listed)
         mounts = sum(event.action == "mounting" and not event.near_miss for event in events)
         hidden = len(findings.events) - len(events)
         self._counts.update(mounts=mounts, others=len(events) - mounts, hidden=hidden)
-        return located
 
     def _print_table(self, timeline: CameraTimeline, events: list[Event]) -> None:
         from rich.console import Console
@@ -58,7 +64,7 @@ class EventList:
             text = f"{when:<25}  " * timeline.dated + text + f"  {file}" * is_joined
             console.print(text.rstrip(), style="bold" if bold else None)
 
-        if not self._counts["mounts"] + self._counts["others"]:
+        if not self._counts["listed"]:
             row("From", "To", "Action", "Score", "Pen", "Box", when="Time", file="File", bold=True)
         for event in events:
             action = "near miss" if event.near_miss else event.action.replace("_", " ")
@@ -82,7 +88,7 @@ class EventList:
         mounts, others, hidden = (self._counts[key] for key in ("mounts", "others", "hidden"))
         summary = f"{mounts} mount{'s' * (mounts != 1)}, {others} other events"
         summary += f", {hidden} more with --near-misses" * bool(hidden)
-        end = "\n\n" if mounts + others else "\n"
+        end = "\n\n" if self._counts["listed"] else "\n"
         print(f"{self._timeline.camera.id if more else first.path}: {summary}", end=end, flush=True)
 
 

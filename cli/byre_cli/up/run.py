@@ -26,7 +26,8 @@ from byre_shared.config import Config
 from byre_shared.config.live import LiveConfig, last_good_path
 from byre_shared.config.load import load_config
 from byre_shared.config.repair import refill_blank_config
-from byre_shared.config.sources import cameras_of, local_barn
+from byre_shared.config.sources import cameras_of
+from byre_shared.config.starter import start_own_config
 from byre_shared.errors import InputError
 from byre_shared.files import is_blank, replacing
 from byre_shared.runner.process import start_logging, stop_on_signal
@@ -121,10 +122,7 @@ def _check_new_config(settings: Settings) -> None:
 def _list_in_own_config(settings: Settings) -> None:
     """Give each source a place for its pens. Its address, with any password, is not written."""
     path, yaml = settings.config_path, YAML()
-    if not path.exists() or (is_blank(path) and is_blank(last_good_path(settings))):
-        barn = local_barn()
-        with replacing(path, private=True) as draft:
-            yaml.dump({"barns": [{"id": barn.id, "timezone": barn.timezone, "cameras": []}]}, draft)
+    start_own_config(settings)
     if LiveConfig(settings).error:  # a file with a mistake is left as it is
         return
     document = yaml.load(path) or {}

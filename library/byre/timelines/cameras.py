@@ -78,7 +78,7 @@ def _from_option(groups: list[Group], config: Path | None, name: str) -> dict[Gr
     """Where the files name several cameras and `name` is one of them, the others are left out."""
     owner = configured(config, name) if config else _given(name)
     ids = _ids(groups)
-    chosen = {g for g in groups if g.is_recorder and _is_called(owner.camera, g.name, ids[g])}
+    chosen = {g for g in groups if g.is_recorder and is_called(owner.camera, g.name, ids[g])}
     others = [group for group in groups if chosen and group.is_recorder and group not in chosen]
     if others:
         _log.warning("--camera %s leaves out %s", name, ", ".join(ids[group] for group in others))
@@ -152,7 +152,7 @@ def _from_config(groups: list[Group], config: Path) -> dict[Group, Owner]:
     for group in groups:
         fitting = [owner for path in group.readings if (owner := urls.get(path.resolve()))]
         if group.is_recorder and not fitting:
-            fitting = [o for o in known.values() if _is_called(o.camera, group.name, ids[group])]
+            fitting = [o for o in known.values() if is_called(o.camera, group.name, ids[group])]
         if len(fitting) == 1:
             found[group] = fitting[0]
     strays = [group for group in groups if group not in found]
@@ -163,7 +163,7 @@ def _from_config(groups: list[Group], config: Path) -> dict[Group, Owner]:
     return {group: found.get(group) or next(iter(known.values())) for group in groups}
 
 
-def _is_called(camera: Camera, *names: str) -> bool:
+def is_called(camera: Camera, *names: str) -> bool:
     return bool({_slug(camera.id), _slug(camera.label)} & set(map(_slug, names)))
 
 

@@ -52,7 +52,7 @@ def _key_of(event: Event) -> str:
     return f"{_FOLDER}/{event.barn}/{event.camera}/{event.id}"
 
 
-def _box_of(event: Event) -> Box | None:
+def box_of(event: Event) -> Box | None:
     """In shares, since the clip may be of a sharper stream than the one that was analysed."""
     (x1, y1, x2, y2), (width, height) = event.box_xyxy, event.source_size
     if event.action != "mounting":
@@ -101,7 +101,7 @@ class PacketSaver:
         return bool(self._store.size(_key_of(event)) or self._store.size(clip))
 
     def _save(self, event: Event, chunks: list[buffer.Chunk]) -> None:
-        saved = Saved(event.start_s, event.end_s, chunks, box=_box_of(event))
+        saved = Saved(event.start_s, event.end_s, chunks, box=box_of(event))
         self._store.put(_key_of(event), msgspec.msgpack.encode(saved))
 
     def _chunks(self, event: Event) -> list[buffer.Chunk]:
@@ -138,6 +138,18 @@ def clip_of(saved: Saved) -> tuple[Clip | None, Sighting]:
     return clip, observer.sighting() if observer else Sighting()
 
 
+def result_of(barn: str, camera: str, event_id: str, clip: Clip, her: Sighting) -> ClipResult:
+    return ClipResult(
+        barn=barn,
+        camera=camera,
+        event_id=event_id,
+        start_s=clip.start_s,
+        duration_s=clip.duration_s,
+        cow_box=her.box,
+        coat=her.coat.to_bytes() if her.coat else b"",
+    )
+
+
 def make_clip(key: str) -> None:
     """The job. If the store or Redis is down it raises, and the packets stay for another try."""
     settings = load_settings()
@@ -145,7 +157,6 @@ def make_clip(key: str) -> None:
     if not key.startswith(f"{_FOLDER}/") or (data := store.get(key)) is None:
         return
     _, barn, camera, event_id = key.split("/")
-    result = ClipResult(barn=barn, camera=camera, event_id=event_id)
     with connect(settings.events_redis_url) as events, timed("clip"):
         # What is counted here and never uncounted is video that kills the worker.
         tries = f"byre:clip-tries:{key}"
@@ -164,10 +175,8 @@ def make_clip(key: str) -> None:
         if clip:
             store.put(snapshot_key(barn, camera, event_id), clip.snapshot)
             store.put(clip_key(barn, camera, event_id), clip.mp4)
-            times = {"start_s": clip.start_s, "duration_s": clip.duration_s}
-            seen = {"cow_box": her.box, "coat": her.coat.to_bytes() if her.coat else b""}
-            publish(events, [msgspec.structs.replace(result, **times, **seen)])
+            publish(events, [result_of(barn, camera, event_id, clip, her)])
         else:
             _log.warning("no clip for %s/%s: %s", barn, camera, error)
-            publish(events, [msgspec.structs.replace(result, error=error)])
+            publish(events, [ClipResult(barn=barn, camera=camera, event_id=event_id, error=error)])
     store.delete(key)

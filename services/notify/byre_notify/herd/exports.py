@@ -44,15 +44,18 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return text.getvalue()
 
 
+def safe_text(text: str) -> str:
+    """Marked where a spreadsheet would take it for a formula."""
+    return _FORMULA.sub("'", _INNER_CALL.sub("'", text))
+
+
 def _sheet(context: Context, barn: str, cells: Sequence[object]) -> list[object]:
     """Times on the barn's clock, as a spreadsheet reads them; text that it cannot run."""
 
     def safe(cell: object) -> object:
         if isinstance(cell, datetime):
             return f"{cell.astimezone(context.zone(barn)):%Y-%m-%d %H:%M:%S}"
-        if isinstance(cell, str):
-            return _FORMULA.sub("'", _INNER_CALL.sub("'", cell))
-        return cell
+        return safe_text(cell) if isinstance(cell, str) else cell
 
     return [safe(cell) for cell in cells]
 

@@ -1,0 +1,126 @@
+"""`byre import`: from recordings into a site's database and clip store."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+from byre.analysis import Batch
+from byre.mounts import Mount, cut_clips, mounts_in, watched_by, without_first_looks
+from byre.timelines import CameraTimeline
+from byre.timelines.cameras import is_called
+from byre.words import counted, lasting
+from byre_notify.herd import footage
+from byre_notify.storage.context import Context
+from byre_notify.storage.site import Site
+from byre_shared.config import Barn, Config
+from byre_shared.errors import InputError
+from byre_shared.storage.store import STORE_ERRORS, clip_key, snapshot_key
+
+#: A recorder's clock may be this far ahead of Byre's.
+_AHEAD_S = 600
+
+
+@dataclass
+class Imported:
+    """What was new."""
+
+    video_s: float = 0
+    mounts: int = 0
+    near_misses: int = 0
+    #: Mounts that were left out, as Byre has them or watched at their time.
+    known_mounts: int = 0
+
+    def describe(self) -> str:
+        mounts, doubts = (
+            counted(self.mounts, "mount"),
+            counted(self.near_misses, "unclear movement"),
+        )
+        text = f"Imported {mounts} and {doubts}, and {lasting(self.video_s)} of watched time."
+        if self.known_mounts:
+            known = counted(self.known_mounts, "mount")
+            text += f" Left out {known} that Byre has already, or from a time that it watched live."
+        return text
+
+
+def barn_for(config: Config, barn: str | None, camera: str | None) -> Barn:
+    """The one that is named, or else the one with this camera, or else the only one."""
+    named, _, camera = (camera or "").rpartition("/")
+    barn = barn or named
+    fitting = [each for each in config.barns if not barn or barn in (each.id, each.name)]
+    having = [b for b in fitting if camera and any(is_called(c, camera) for c in b.cameras)]
+    if len(having or fitting) != 1:
+        problem = "choose a barn with --barn" if fitting else f"there is no barn {barn or 'yet'}"
+        listed = ", ".join(each.id for each in config.barns[:20])
+        raise InputError(f"{problem}; the config has {listed or 'none'}")
+    return (having or fitting)[0]
+
+
+def placed(batch: Batch, barn: Barn, now_s: float) -> Batch:
+    """Each timeline in this barn, with the set-up of the barn's camera of that name, if it has one.
+
+    A timeline that has no place in the barn's history becomes one of the batch's problems.
+    """
+    timelines, problems = [], list(batch.problems)
+    for timeline in batch.timelines:
+        path = timeline.footage.pieces[0].path
+        if not timeline.dated:
+            problems.append(f"{path}: its date and time are not known. Give them with --start")
+        elif timeline.footage.end_s > now_s + _AHEAD_S:
+            ends = f"{timeline.clock(timeline.footage.end_s):%Y-%m-%d %H:%M}"
+            problems.append(
+                f"{path}: this camera's video ends in the future, at {ends}. "
+                "Put that right with --timezone or --start"
+            )
+        else:
+            timelines.append(_in_barn(timeline, barn))
+    return replace(batch, timelines=timelines, problems=problems)
+
+
+def _in_barn(timeline: CameraTimeline, barn: Barn) -> CameraTimeline:
+    name = timeline.camera.id
+    by_id = [camera for camera in barn.cameras if camera.id == name]
+    fitting = by_id or [camera for camera in barn.cameras if is_called(camera, name)]
+    return replace(timeline, barn=barn.id, camera=fitting[0] if fitting else timeline.camera)
+
+
+@contextmanager
+def _giving_way(site: Site) -> Iterator[Context]:
+    """Leaves the database free for half of the time, so that a live mount never waits long."""
+    with site.write() as context:
+        began_s = time.monotonic()
+        yield context
+    time.sleep(time.monotonic() - began_s)
+
+
+def import_batch(site: Site, batch: Batch) -> Imported:
+    """It can be stopped and run again at any point."""
+    imported, mounts = Imported(), []
+    for findings in batch.run():
+        routine = [event for event in findings.events if event.action != "mounting"]
+        with _giving_way(site) as context:
+            watched = watched_by(findings.timeline, findings.watched)
+            imported.video_s += footage.add_time(context, watched, routine, findings.budgets)
+        mounts += mounts_in(findings)
+    mounts = without_first_looks(mounts)
+    with site.read() as context:
+        new = [mount for mount in mounts if not footage.is_known(context, mount.event)]
+    _add_mounts(site, sorted(new, key=lambda mount: mount.event.start_s), batch.all_cores)
+    imported.near_misses = sum(mount.event.near_miss for mount in new)
+    imported.mounts = len(new) - imported.near_misses
+    imported.known_mounts = sum(not mount.event.near_miss for mount in mounts) - imported.mounts
+    return imported
+
+
+def _add_mounts(site: Site, mounts: list[Mount], all_cores: bool) -> None:
+    with closing(cut_clips(mounts, all_cores=all_cores)) as cuts:
+        for (_, event), (clip, result) in zip(mounts, cuts, strict=True):
+            place = event.barn, event.camera, event.id
+            try:
+                if clip:
+                    site.store.put(snapshot_key(*place), clip.snapshot)
+                    site.store.put(clip_key(*place), clip.mp4)
+            except STORE_ERRORS as error:
+                raise InputError(f"cannot store a clip: {str(error).splitlines()[0]}") from None
+            with _giving_way(site) as context:
+                footage.add_mount(context, event, result)

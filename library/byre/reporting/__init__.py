@@ -1,0 +1,1 @@
+"""What `byre analyze --out` writes, and `byre.report` returns: rows, clips and a page."""
