@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 from byre_ingest.certificates import Endpoint, Untrusted
 from byre_shared.config import Camera
-from byre_shared.config.sources import split_login
+from byre_shared.config.addresses import split_login
 from byre_shared.errors import InputError
 
 #: A camera that sends nothing for this long has gone.

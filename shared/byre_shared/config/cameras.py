@@ -51,6 +51,15 @@ def fingerprint(text: str) -> str:
     return digits
 
 
+def _known_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except KeyError, ValueError, OSError:
+        raise ValueError("no such time zone; give one such as Europe/Dublin") from None
+    return name
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 _Source = Annotated[SecretStr, AfterValidator(_source)]
 
 
@@ -86,19 +95,10 @@ class Camera(Named, WithSecrets):
 
 
 class Barn(Named):
-    timezone: str = "UTC"
+    timezone: TimeZone = "UTC"
     remote: bool = False
     """A box of its own watches its cameras, and reports through a relay."""
     cameras: Annotated[tuple[Camera, ...], AfterValidator(distinct_ids)] = ()
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except KeyError, ValueError, OSError:
-            raise ValueError("no such time zone; give one such as Europe/Dublin") from None
-        return name
 
     def for_watching(self) -> Self:
         cameras = tuple(camera.for_watching() for camera in self.cameras)

@@ -10,6 +10,7 @@ from byre_shared import problems
 from byre_shared.config import Config
 from byre_shared.config.document import read_bytes
 from byre_shared.config.load import load
+from byre_shared.config.missing_secrets import HEARTBEAT
 from byre_shared.config.sources import with_sources
 from byre_shared.errors import InputError
 from byre_shared.files import replacing
@@ -112,6 +113,9 @@ class LiveConfig:
     def _use(self, text: bytes) -> None:
         config, missing, _ = load(self._path, text)
         self._awaited = {each.file: _stamp(each.file) for each in missing.values() if each.file}
+        heartbeat = missing.get(HEARTBEAT)
+        words = heartbeat and f"The heartbeat lacks a secret, and is not called: {heartbeat.why}."
+        problems.report("heartbeat-secret", words)
         self._config = with_sources(config, self._sources)
         self._text = text
 

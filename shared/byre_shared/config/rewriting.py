@@ -91,10 +91,9 @@ class _Rewriter:
         if spot.keys:
             return self._plan_mapping(spot, wanted)
         left, members = list(reversed(wanted)), []
+        is_as_long = len(wanted) == len(spot.items)
         for item in spot.items:
-            stays = left and (
-                len(wanted) == len(spot.items) or _is_version_of(item.value, left[-1])
-            )
+            stays = left and (is_as_long or _is_version_of(item.value, left[-1]))
             start = item.start if spot.is_flow else self._text.rindex("-", 0, item.start)
             members.append(_Member(None, start, item, left.pop() if stays else _GONE))
         return members, left[::-1]

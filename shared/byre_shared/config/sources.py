@@ -8,17 +8,8 @@ from pydantic import SecretStr, ValidationError
 from tzlocal import get_localzone_name
 
 from byre_shared.config import Barn, Camera, Config
+from byre_shared.config.addresses import split_login
 from byre_shared.errors import InputError
-
-
-def split_login(url: str) -> tuple[str, str, str]:
-    """The scheme, the login (perhaps empty) and the rest, where a password may hold @ # ? or /."""
-    scheme, _, rest = url.partition("://")
-    # What starts like `10.0.0.5:554/` has no login, and any @ belongs to its path.
-    if re.match(r"([\w-]+|(localhost|[\w-]+\.[\w.-]+|\[[\w:]+\])(:\d+)?)/", rest):
-        return scheme, "", rest
-    login, _, rest = rest.rpartition("@")
-    return scheme, login, rest
 
 
 def cameras_of(sources: Sequence[SecretStr]) -> list[Camera]:

@@ -27,6 +27,8 @@ from tests.notify.sample_site import CLIP, DAY, HOUR, NOON, TOKEN, mount
 EXAMPLES = int(os.environ.get("BYRE_FUZZ_EXAMPLES", 12))
 #: Operations that need no token, or one for the whole site.
 TESTED_APART = {"redeem_pairing", "switch_network", "get_upkeep", "set_heartbeat", "stop_heartbeat"}
+#: They would call whatever address is made up for them.
+DIAL_OUT = {"test_address", "test_recipient"}
 SQUARE = [[0.2, 0.4], [0.8, 0.4], [0.9, 0.9], [0.1, 0.9]]
 
 
@@ -189,6 +191,7 @@ def stocked(farm, receiver):
         "delivery_id": farm.get("/deliveries")["items"][-1]["id"],
         "token_id": token["id"],
         "url": url,
+        "recipient_id": "vet",
     }
 
 
@@ -224,7 +227,7 @@ def every_route(farm, named):
         }
         for path, methods in farm.get("/openapi.json")["paths"].items()
         for method, operation in methods.items()
-        if operation["operationId"] not in TESTED_APART
+        if operation["operationId"] not in TESTED_APART and not path.startswith("/api/v1/config")
     ]
     herd_list = next(route for route in routes if route["url"].endswith("/cows/import"))
     herd_list |= {"json": None, "content": "number\n11\n"}
@@ -286,6 +289,8 @@ def test_schemathesis_finds_no_server_error(farm, stocked):
     checks = [not_a_server_error, content_type_conformance, response_schema_conformance]
     for result in schema.get_all_operations():
         operation = result.ok()
+        if operation.definition.raw["operationId"] in DIAL_OUT:
+            continue
         cases = st.one_of(operation.as_strategy(generation_mode=mode) for mode in modes)
 
         @settings(

@@ -177,6 +177,9 @@ class BotApi:
             self.waiting_poll = None
             self._changed.notify_all()
 
+    def _do_getme(self, *_):
+        return {"id": 123456789, "is_bot": True, "first_name": "Byre", "username": "our_farm_bot"}
+
     def _do_getupdates(self, fields, _):
         if self.webhook:
             raise Refusal(409, "Conflict: can't use getUpdates method while webhook is active")

@@ -73,6 +73,17 @@ def _needs(url: str) -> tuple[bool, bool]:
     return any(map(addresses.lacks_chat, services)), any(map(channels.is_plain_whatsapp, services))
 
 
+@lru_cache(maxsize=4096)
+def _names(url: str) -> str:
+    return ", ".join(str(service.service_name) for service in channels.services_of(url))
+
+
+def service_name(recipient: Recipient) -> str:
+    if not recipient.notify:
+        return "Webhook"
+    return _names(recipient.notify.get_secret_value()) or "Unknown"
+
+
 def needs_chat(context: Context, person: Recipient) -> bool:
     """Whether its address names a Telegram bot alone, and nobody has sent that its code yet."""
     if not person.notify or not _needs(person.notify.get_secret_value())[0]:

@@ -68,6 +68,21 @@ def try_recipient(site: Site, recipient: Recipient) -> Outcome:
     return _post(site, recipient.key, url, secret, new_id("msg"), payload)
 
 
+def try_unsaved(site: Site, recipient: Recipient) -> Outcome | None:
+    """Stores nothing. None for a sound Telegram bot with no chat, which only a saved one finds."""
+    if recipient.webhook:
+        with site.read() as context:
+            payload = envelope(context, _TEST, {})
+        url, secret = recipient.webhook.get_secret_value(), _secret(site, recipient)
+        return post_webhook(url, secret, new_id("msg"), payload)
+    try:
+        if reaching.bot_to_bind(recipient):
+            return None
+    except BotError as error:
+        return _unsent(error)
+    return _try_person(site, recipient)
+
+
 def _lacking(recipient: Recipient) -> Outcome:
     return Outcome(False, f"a secret is missing: {recipient.missing_secret}")
 

@@ -22,6 +22,7 @@ from byre_notify.api import (
     barns,
     changes,
     coats,
+    config,
     cows,
     downloads,
     events,
@@ -148,7 +149,8 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
             expose_headers=_READABLE_HEADERS,
         )
     herd = events, heats, cows, coats, herd_list, changes, hints
-    for module in (*herd, barns, pens, setup, finders, feed, downloads, admin, phones, upkeep):
+    settings = config, admin, phones, upkeep
+    for module in (*herd, barns, pens, setup, finders, feed, downloads, *settings):
         app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
     board = connect(site.settings.events_redis_url, PATIENCE_S)
     app.include_router(

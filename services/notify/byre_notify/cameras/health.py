@@ -40,6 +40,13 @@ def row_for(context: Context, barn: str, camera: str) -> CameraRow:
     return row
 
 
+def start_afresh(context: Context, barn: str, camera: str) -> None:
+    """For a camera that comes back into the config: its silence since it left is no outage."""
+    if row := context.session.get(CameraRow, (barn, camera)):
+        row.state, row.detail, row.told = "starting", "", False
+        row.since_s = row.heard_s = context.now_s
+
+
 class LateStatus(NamedTuple):
     """A period of which more is known than before."""
 

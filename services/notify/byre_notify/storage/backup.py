@@ -32,7 +32,7 @@ from byre_notify.storage.tables import (
     SubscriptionRow,
     TokenRow,
 )
-from byre_shared.config import Camera, Config
+from byre_shared.config import Camera, Config, kept_secrets
 from byre_shared.config.load import load_config
 from byre_shared.errors import InputError
 from byre_shared.files import is_blank, make_folder, replacing
@@ -109,11 +109,17 @@ def _snapshot(site: Site, path: Path) -> int:
 
 
 def _add_config(archive: ZipFile, path: Path) -> Iterator[str]:
-    """With the model files that it names, and without the secrets that it refers to."""
+    """With its model files and the secrets that Byre keeps, but no other that it refers to."""
     if not path.exists():
         yield f"there is no {path}, so the backup has no config; give --config"
         return
-    archive.write(path, _CONFIG, ZIP_DEFLATED)
+    config = path.read_bytes()
+    archive.writestr(_CONFIG, config, ZIP_DEFLATED)
+    for name in sorted(kept_secrets.names_in(config.decode(errors="replace"))):
+        try:
+            archive.write(path.parent / name, _BESIDE_CONFIG + name)
+        except OSError as error:
+            yield f"the secret in {path.parent / name} is left out: {error.strerror}"
     try:
         cameras = [camera for _, camera in load_config(path).cameras()]
     except InputError as error:

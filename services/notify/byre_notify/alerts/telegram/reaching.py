@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from byre_notify.alerts import receivers
+from byre_notify.alerts import channels, receivers
 from byre_notify.alerts.telegram import addresses, binding, lease
 from byre_notify.alerts.telegram.bot import MOST_UPDATES, Bot, BotError
 from byre_notify.alerts.telegram.polling import Poller
@@ -57,3 +57,11 @@ def try_answers(site: Site, person: Recipient) -> str | None:
         Poller(site, bot).catch_up()
     with site.read() as context:
         return lease.why_no_answers(context, person)
+
+
+def bot_to_bind(person: Recipient) -> str | None:
+    """The user name of the bot in an address that lacks a chat. Raises `BotError`."""
+    services = channels.services_of(person.notify.get_secret_value()) if person.notify else []
+    for service in filter(addresses.lacks_chat, services):
+        return str(addresses.bot_of(service).call("getMe")["username"])
+    return None
