@@ -23,6 +23,8 @@ from byre_shared.errors import InputError
 _AHEAD = 4
 #: How often the progress is shown: on a terminal, and anywhere else, as in a log.
 _BAR_EVERY_S, _LINE_EVERY_S = 0.5, 60.0
+#: The time left is given once the work has gone on for this long.
+_PACE_KNOWN_S = 5.0
 
 
 #: How much of the work is done, in memory that the workers share. None while no meter is shown.
@@ -60,6 +62,7 @@ class Meter:
     def _show(self) -> None:
         assert _done is not None
         console, began_s = Console(stderr=True), time.monotonic()
+        due_s = began_s + _LINE_EVERY_S
         with Progress(
             TextColumn(self._doing),
             BarColumn(),
@@ -70,13 +73,19 @@ class Meter:
             disable=not console.is_terminal,
         ) as bar:
             task = bar.add_task("", total=1)
-            while not self._ended.wait(_BAR_EVERY_S if console.is_terminal else _LINE_EVERY_S):
-                if share := min(_done.value / self._total, 1):
-                    left_s = (time.monotonic() - began_s) * (1 - share) / share
-                    words = f"{int(share * 100)}%, {timedelta(seconds=round(left_s))} left"
-                    bar.update(task, completed=share, description=words)
-                    if not console.is_terminal:
-                        print(f"{self._doing}: {words}", file=sys.stderr)
+            while not self._ended.wait(_BAR_EVERY_S):
+                now_s, share = time.monotonic(), min(_done.value / self._total, 1)
+                if not share:  # the workers' start-up says nothing of their pace
+                    began_s = now_s
+                    continue
+                words = f"{int(share * 100)}%"
+                if now_s - began_s >= _PACE_KNOWN_S:
+                    left = timedelta(seconds=round((now_s - began_s) * (1 - share) / share))
+                    words += f", {left} left"
+                bar.update(task, completed=share, description=words)
+                if now_s >= due_s and not console.is_terminal:
+                    print(f"{self._doing}: {words}", file=sys.stderr)
+                    due_s = now_s + _LINE_EVERY_S
 
 
 def spread[In, Out](
