@@ -1,5 +1,6 @@
 """A network is built once for a machine, and loaded once for a process."""
 
+import ctypes
 import logging
 import os
 import threading
@@ -53,6 +54,7 @@ class CachedNetwork[Network]:
             if self._network is None:
                 session = self._from_cache() or self._stored(self._graph(weights_file))
                 self._network = self._wrap(session)
+                _return_freed_memory()
             return self._network
 
     def _from_cache(self) -> Any:
@@ -81,6 +83,12 @@ class CachedNetwork[Network]:
             _log.warning("The network cannot be cached in %s: %s", self.file.parent, error.strerror)
             return _open_session(graph)
         return _open_session(self.file)  # a session made from bytes would keep a copy of them
+
+
+def _return_freed_memory() -> None:
+    """Loading copies the weights, and glibc would keep the 60 MB that the first copies took."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def _open_session(graph: Path | bytes) -> Any:
