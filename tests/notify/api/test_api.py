@@ -28,7 +28,7 @@ EXAMPLES = int(os.environ.get("BYRE_FUZZ_EXAMPLES", 12))
 #: Operations that need no token, or one for the whole site.
 TESTED_APART = {"redeem_pairing", "switch_network", "get_upkeep", "set_heartbeat", "stop_heartbeat"}
 #: They would call whatever address is made up for them.
-DIAL_OUT = {"test_address", "test_recipient"}
+DIAL_OUT = {"test_address", "test_recipient", "find_devices", "find_channels", "try_a_camera"}
 SQUARE = [[0.2, 0.4], [0.8, 0.4], [0.9, 0.9], [0.1, 0.9]]
 
 

@@ -20,6 +20,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from byre_notify.api import (
     admin,
     barns,
+    camera_search,
     changes,
     coats,
     config,
@@ -149,7 +150,7 @@ def create_app(site: Site, first_token: str, redis: Redis, stop: threading.Event
             expose_headers=_READABLE_HEADERS,
         )
     herd = events, heats, cows, coats, herd_list, changes, hints
-    settings = config, admin, phones, upkeep
+    settings = config, camera_search, admin, phones, upkeep
     for module in (*herd, barns, pens, setup, finders, feed, downloads, *settings):
         app.include_router(module.router, prefix="/api/v1", responses=problems.RESPONSES)
     board = connect(site.settings.events_redis_url, PATIENCE_S)

@@ -13,6 +13,7 @@ export const session = {
   },
   /** The barns that the pages show. */
   get barns() { return this.me.barns.filter(({ id }) => !this.barn || id === this.barn); },
+  get isAdmin() { return this.me.role === "admin"; },
   get mayEdit() { return this.me.role !== "viewer"; },
 };
 

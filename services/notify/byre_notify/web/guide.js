@@ -60,7 +60,6 @@ const STEPS = {
 };
 
 export async function guidePage(page, asked) {
-  if (!session.isAdmin) throw new Error("Only an administrator can set Byre up.");
   const config = await readConfig();
   if (config.read_only) return h(".stack.settings", {}, h("h1", {}, "Welcome to Byre"), readOnlyNote(config));
   const names = Object.keys(STEPS);

@@ -1,10 +1,11 @@
 // Signing in, the frame, and which page an address shows.
-import { keepMemory, readAddress, recallMemory } from "./address.js";
+import { keepMemory, readAddress, recallMemory, replaceAddress } from "./address.js";
 import { SignedOut, get, session } from "./api.js";
 import { cameraList } from "./cameras.js";
 import { cowPage } from "./cow.js";
 import { cowList } from "./cows.js";
 import { acting, button, empty, field, h, hideToast, put, select, soft, svg } from "./dom.js";
+import { guidePage, needsGuide } from "./guide.js";
 import { heatPage } from "./heat.js";
 import { heatList } from "./heats.js";
 import { importPage } from "./import.js";
@@ -12,6 +13,7 @@ import { pairingPage } from "./pairing.js";
 import { penPage } from "./pens.js";
 import { reviewList } from "./review-list.js";
 import { reviewPage } from "./review.js";
+import { settingsPage } from "./settings.js";
 import { setupPage } from "./setup.js";
 import { todayPage } from "./today.js";
 
@@ -25,6 +27,10 @@ const SECTIONS = {
   pens: ["Pens", "M5 20v-7M12 20V5M19 20V10", penPage, penPage],
   cameras: ["Cameras", "M3 7h12v10H3zM15 11l6-3v8l-6-3", cameraList, setupPage],
 };
+// An administrator's pages, which are not in the bar of sections.
+const SET_UP = { settings: settingsPage, guide: guidePage };
+const GEAR = "M10 2h4l.6 3 2 1.2 2.9-1 2 3.5-2.3 2v2.6l2.3 2-2 3.5-2.9-1-2 1.2-.6 3h-4l-.6-3-2-1.2-2.9 1-2-3.5 2.3-2v-2.6l-2.3-2 2-3.5 2.9 1 2-1.2z"
+  + "M12 9a3 3 0 100 6 3 3 0 000-6";
 const [main, nav, account] = ["main", "nav", "#account"].map((name) => document.querySelector(name));
 let showing = new AbortController();
 let memory = {};
@@ -55,15 +61,17 @@ function signOut() {
   put(main, signInPage());
 }
 
+const icon = (d) => svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d }));
+
 function drawFrame(current) {
   nav.hidden = false;
   put(nav, Object.entries(SECTIONS).map(([name, [label, d]]) =>
-    h("a", { href: `#/${name}`, "aria-current": name === current ? "page" : null },
-      svg("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d })), label)));
+    h("a", { href: `#/${name}`, "aria-current": name === current ? "page" : null }, icon(d), label)));
   const barns = [["", "All barns"], ...session.me.barns.map(({ id, name }) => [id, name])];
   const choose = (barn) => (localStorage.setItem("byre.barn", barn), show());
   put(account,
     barns.length > 2 && select(barns, session.barn, choose, "Barn"),
+    session.isAdmin && h("a.button.gear", { href: "#/settings", "aria-label": "Settings", title: "Settings" }, icon(GEAR)),
     button("Sign out", signOut));
 }
 
@@ -72,15 +80,26 @@ function paired(token) {
   location.replace("#/");
 }
 
+function pageOf(section, [id]) {
+  if (Object.hasOwn(SET_UP, section)) {
+    if (!session.isAdmin) throw new Error("Only an administrator can change the settings.");
+    return SET_UP[section];
+  }
+  const [, , list, item] = Object.hasOwn(SECTIONS, section) ? SECTIONS[section] : SECTIONS[""];
+  return id && item ? item : list;
+}
+
 async function build(signal) {
   if (location.hash.startsWith("#pair=")) return pairingPage(location.hash.slice("#pair=".length), paired);
   if (!session.token) return signInPage();
   try {
-    session.me ??= await get("/me");
+    if (!session.me) {
+      session.me = await get("/me");
+      if (!readAddress().section && needsGuide()) replaceAddress("#/guide");
+    }
     const { section, ids, query } = readAddress();
-    const [, , list, item] = Object.hasOwn(SECTIONS, section) ? SECTIONS[section] : SECTIONS[""];
     drawFrame(section);
-    return await (ids[0] && item ? item : list)({ section, query, memory, signal, refresh: show }, ...ids);
+    return await pageOf(section, ids)({ section, query, memory, signal, refresh: show }, ...ids);
   } catch (error) {
     if (error instanceof SignedOut) return signInPage(error.message);
     return h(".stack.narrow", {}, empty(error.message), button("Try again", show));

@@ -1,19 +1,24 @@
 // Each way to be told: the steps to take, the fields to fill, and the address that they make.
 import { field, h, more, soft } from "./dom.js";
-import { exactInput, outsideLink, secretInput, steps } from "./forms.js";
+import { checkbox, exactInput, outsideLink, secretInput, steps } from "./forms.js";
 
 /** An empty field is left out of the request. */
 const typed = (input) => input.value.trim() || undefined;
 
+export const MAY_ANSWER = "May confirm mounts and name cows in the chat";
+
 function telegram() {
   const token = exactInput({ required: true, placeholder: "123456789:AAH…" });
+  const answers = checkbox(MAY_ANSWER, true);
   return {
     fields: [
       steps(
         ["In Telegram, open ", outsideLink("https://t.me/BotFather", "@BotFather"), ", send /newbot, and answer its two questions."],
         "Copy the token that it gives you, and paste it here. Several people can share one bot."),
       field("Bot token", token),
+      answers,
     ],
+    preferences: () => ({ answers: answers.control.checked }),
     value() {
       const [found] = token.value.match(/\d+:[\w-]{20,}/) ?? [];
       if (!found) throw new Error("That is not a bot token. It is a number, a colon and about 35 letters.");
@@ -69,5 +74,5 @@ function anyUrl() {
   };
 }
 
-/** Each makes `{fields, value}`, where `value()` gives a recipient's address or throws. */
+/** Each makes `{fields, value}` and any `preferences`, where `value()` gives a recipient's address or throws. */
 export const CHANNELS = { Telegram: telegram, ntfy, Email: email, Other: anyUrl };

@@ -3,7 +3,7 @@ import { send } from "./api.js";
 import { button, field, h, more, put, soft, tabs, warning } from "./dom.js";
 import { plainError } from "./errors.js";
 import { alarm, checkbox, form, nameInput, waiting } from "./forms.js";
-import { CHANNELS } from "./recipient-channels.js";
+import { CHANNELS, MAY_ANSWER } from "./recipient-channels.js";
 import { backToSettings, byId, changeConfig, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
 
 const SENDING = "Sending a test message…";
@@ -42,7 +42,7 @@ function addressInputs() {
     put(element, tabs(Object.fromEntries(Object.keys(CHANNELS).map((key) => [key, key])), name, choose), chosen.fields);
   }
   choose("Telegram");
-  return { element, value: () => chosen.value() };
+  return { element, value: () => chosen.value(), preferences: () => chosen.preferences?.() ?? { answers: false } };
 }
 
 /** Throws unless a message gets through, or only a Telegram chat is missing. */
@@ -59,7 +59,7 @@ export function recipientAdder(onward) {
     async function save() {
       const typed = address.value();
       await tryAddress(typed);
-      added(await changeConfig("POST", "/recipients", { name: name.value, ...typed }));
+      added(await changeConfig("POST", "/recipients", { name: name.value, ...typed, ...address.preferences() }));
     }
     const fields = [field("Name of the person", name), address.element];
     return put(element, h("section.card", {}, form(fields, "Send a test and save", save, { meanwhile: SENDING })));
@@ -83,7 +83,7 @@ function preferenceInputs(person, barns) {
   const clock = (value) => h("input", { type: "time", value: value?.slice(0, 5) });
   const [start, end] = [clock(person.quiet_hours?.start), clock(person.quiet_hours?.end)];
   const onCall = checkbox("Tell this person even in quiet hours", person.on_call);
-  const answers = checkbox("May confirm mounts and name cows in the chat", person.answers);
+  const answers = checkbox(MAY_ANSWER, person.answers);
   const inBarns = barns.map(({ id, name }) => [id, checkbox(name, !person.barns.length || person.barns.includes(id))]);
   function chosenBarns() {
     const ids = inBarns.filter(([, box]) => box.control.checked).map(([id]) => id);
@@ -126,7 +126,7 @@ export async function recipientPage(page, id) {
   async function readdress() {
     const typed = address.value();
     await tryAddress(typed);
-    await save({ ...typed, ...(!typed.telegram && { answers: false }) });
+    await save({ ...typed, ...address.preferences() });
   }
   const editing = () => [
     h("section.card", {}, form([field("Name of the person", name), preferences.fields], "Save", () => save({ name: name.value, ...preferences.value() }))),

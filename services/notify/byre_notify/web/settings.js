@@ -32,7 +32,6 @@ async function overview(page) {
 }
 
 export function settingsPage(page, kind, ...ids) {
-  if (!session.isAdmin) throw new Error("Only an administrator can open the settings.");
   if (kind === "barn") return barnPage(page, ...ids);
   if (kind === "camera") return ids.length ? cameraPage(page, ...ids) : addCameraPage(page);
   if (kind === "recipient") return ids.length ? recipientPage(page, ...ids) : addRecipientPage();
