@@ -134,6 +134,17 @@ def test_cameras_that_see_one_pen_make_one_heat_of_a_mount(farm, named):
     assert not farm.get("/pens/questions")["items"]
 
 
+@pytest.mark.parametrize(("split", "asked"), [(NORTH, "south"), (SOUTH, "north")])
+def test_the_question_comes_back_when_a_shared_picture_is_split(farm, split, asked):
+    farm.does("PUT", f"{SOUTH}/pen", pen="north")
+    draw(farm, split, {"name": "A", "polygon": LEFT}, {"name": "B", "polygon": RIGHT})
+    (question,) = farm.get("/pens/questions")["items"]
+    assert (question["camera"], [each["pen"] for each in question["choices"]]) == (
+        asked,
+        ["a", "b"],
+    )
+
+
 def test_cameras_that_see_different_pens_are_asked_about_once(farm):
     assert farm.api.put(f"{SOUTH}/pen", json={"pen": "nowhere"}).status_code == 422
     farm.does("PUT", f"{SOUTH}/pen", pen="south")

@@ -20,7 +20,7 @@ from byre_notify.storage.database import Database
 from byre_notify.storage.site import Site
 from tests.notify.alerts import test_alerts, test_delivery
 from tests.notify.api import test_api, test_scale
-from tests.notify.cameras import test_cameras
+from tests.notify.cameras import test_cameras, test_scenes
 from tests.notify.chat import conftest as chat
 from tests.notify.chat import test_answers
 from tests.notify.herd import test_coats, test_heats, test_herd_list, test_nothing_is_lost
@@ -42,6 +42,7 @@ test_returns = test_heats.test_programs_are_reminded_once_and_by_day_unless_she_
 test_quiet = test_alerts.test_quiet_hours_hold_the_night_for_one_morning_summary
 test_budgets = test_cameras.test_budgets_add_up_by_the_hour_once_and_no_cow_counts_twice
 test_refit = test_cameras.test_verdicts_go_to_one_refit_once_the_farmer_pauses
+test_pens = test_scenes.test_the_history_of_a_picture_that_is_split_stays_listed
 test_batch = test_scale.test_a_batch_of_routine_news_takes_a_few_reads
 test_cows = test_heats_to_cows.test_every_number_note_and_insemination_is_on_the_right_cow
 test_import = test_herd_list.test_a_list_finds_known_cows_changes_nothing_twice_and_can_be_undone

@@ -130,8 +130,8 @@ def announce(context: Context, row: EventRow) -> None:
             outbox.tell_mount(context, row, opens_heat=row.heat_id in opened)
     elif alerts and row.action != "mounting":
         publish(context, row, "event.created")
-        what, pen = row.action.replace("_", " ").capitalize(), context.pen_name(row.barn, row.pen)
-        line = f"{what} in {pen}, {context.clock(row.barn, row.start_s)}."
+        what, where = row.action.replace("_", " ").capitalize(), context.pen_name(row.barn, row.pen)
+        line = f"{what} in {where}, {context.clock(row.barn, row.start_s)}."
         outbox.tell(context, _about(row), line, urgent=False)
 
 

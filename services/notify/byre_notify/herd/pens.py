@@ -21,8 +21,9 @@ def in_their_pens[Seen: (Event, TimeBudget)](context: Context, seen: Iterable[Se
 
     def placed(each: Seen) -> Seen:
         camera = context.camera(each.barn, each.camera) if each.pen == each.camera else None
-        is_whole = camera and camera.pen and not camera.scene.pens
-        return replace(each, pen=camera.pen) if camera and is_whole else each
+        if camera and camera.pen and not camera.scene.pens:
+            return replace(each, pen=camera.pen)
+        return each
 
     return [placed(each) for each in seen]
 
@@ -30,15 +31,20 @@ def in_their_pens[Seen: (Event, TimeBudget)](context: Context, seen: Iterable[Se
 def may_share(cameras: Sequence[Camera], camera: Camera) -> dict[str, str]:
     """The pens to ask about for this camera, each with a camera that sees it.
 
-    Of two cameras with no set-up, only the later one is asked about.
+    Of two cameras with no set-up, only the later one is asked about. The question comes back if a
+    picture that was shared has since been drawn into several pens.
     """
-    if camera.pen or camera.scene.pens:
+    if camera.scene.pens or camera.pen == camera.id:
         return {}
-    place = cameras.index(camera)
-    later = [other for other in cameras[place + 1 :] if other.scene.pens and not other.pen]
-    others = [*cameras[:place], *later]
-    pens = {pen: other.id for other in reversed(others) for pen in reversed(pens_of(other))}
-    return {} if camera.id in pens else dict(reversed(pens.items()))
+    place = [each.id for each in cameras].index(camera.id)
+    earlier, later = cameras[:place], cameras[place + 1 :]
+    if any(pens_of(camera)[0] in pens_of(other) for other in (*earlier, *later)):
+        return {}
+    drawn = (other for other in later if other.scene.pens and other.pen != other.id)
+    pens: dict[str, str] = {}
+    for other in (*earlier, *drawn):
+        pens |= {pen: other.id for pen in pens_of(other) if pen not in pens}
+    return pens
 
 
 def join(context: Context, barn: str, pen: str, into: str) -> None:
@@ -75,12 +81,10 @@ def with_history(context: Context, barns: Sequence[str]) -> set[tuple[str, str]]
 def problems_of_recipients(context: Context) -> Iterator[Problem]:
     """Somebody who hears only of some pens hears nothing once their cameras show other pens."""
     for number, person in enumerate(context.alerts.recipients, 1):
-        barns = list(person.barns or context.barns) if person.pens else []
-        unwatched = set(person.pens).difference(*map(context.pens, barns))
-        former = [
-            pen for pen in with_history(context, barns if unwatched else []) if pen[1] in unwatched
-        ]
-        for barn, pen in sorted(former):
-            who, name = person.name or number, context.pen_name(barn, pen)
-            text = f"Recipient {who} is to hear of the pen {name}, which no camera has any more."
-            yield Problem(f"pen/{person.key}/{pen}", f"{text} Choose their pens again.", barn)
+        barns = list(person.barns or context.barns)
+        unwatched = person.pens and set(person.pens).difference(*map(context.pens, barns))
+        for barn, pen in sorted(with_history(context, barns)) if unwatched else ():
+            if pen in unwatched:
+                who, name = person.name or number, context.pen_name(barn, pen)
+                text = f"Recipient {who} is to hear of the pen {name}, which no camera watches."
+                yield Problem(f"pen/{person.key}/{pen}", f"{text} Choose their pens again.", barn)
