@@ -14,6 +14,8 @@ from typing import Any
 
 import httpx
 
+from byre_shared.config.editing import editing
+
 BYRE = [sys.executable, "-m", "byre_cli"]
 PATIENCE_S = 120
 webhooks: queue.Queue[dict[str, Any]] = queue.Queue()
@@ -63,6 +65,8 @@ def main() -> None:
             print(f"Its clip has come too: play {folder / 'clip.mp4'}", flush=True)
         finally:
             system.terminate()
+    with editing(folder / "data" / "byre.yaml") as edit:
+        edit.recipients().clear()  # the webhook was remembered, and its receiver ends here
     print(f"\nTo see it in the web app, run:\n  .venv/bin/byre {' '.join(up)}")
 
 

@@ -76,6 +76,7 @@ def test_a_simulated_mount_alerts_and_outlasts_crashes_and_a_restart(tmp_path):
 
     with RunningByre(tmp_path, "--motion-only") as box:
         assert box.get(f"{box.base}/api/v1/events/{event['id']}").status_code == 200
+        assert byre("test-alert", "--data-dir", box.data_dir).stdout.startswith("recipient 1: ")
         children = box.children()
         box.process.kill()
         wait_for(lambda: gone(children))

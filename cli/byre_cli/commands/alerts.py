@@ -17,16 +17,14 @@ def webhook_secret(data_dir: DataDirOption = None, config: ConfigOption = None) 
 
 @app.command("test-alert")
 def send_test_alert(data_dir: DataDirOption = None, config: ConfigOption = None) -> None:
-    """Send a test to each recipient now, with those of a running `byre up`."""
-    from byre_cli.up.recipients import with_shared_recipients
+    """Send a test to each recipient now."""
     from byre_notify.alerts.sending import try_recipients
 
     with open_site(data_dir, config, make=True) as site:
-        site.settings = with_shared_recipients(site.settings)
         outcomes = try_recipients(site)
     if not outcomes:
         config = site.settings.config_path
-        raise InputError(f"{config} has no alerts.recipients, and no `byre up --notify` is running")
+        raise InputError(f"{config} has no alerts.recipients; add one in the web app")
     for name, outcome in outcomes.items():
         print(f"{name}: {'' if outcome.ok else 'FAILED: '}{outcome.text}")
     if not all(outcome.ok for outcome in outcomes.values()):

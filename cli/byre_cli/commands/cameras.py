@@ -41,7 +41,7 @@ def probe(
     from byre.networks import optional_backbone
     from byre_shared.config.cameras import fingerprint
     from byre_shared.config.load import load_config
-    from byre_shared.config.sources import cameras_of
+    from byre_shared.config.sources import camera_of
 
     if config:
         cameras = {
@@ -54,7 +54,7 @@ def probe(
             raise InputError(f"{config} has no such camera with a url; it has: {known or 'none'}")
         camera = cameras[source]
     else:
-        (camera,) = cameras_of([SecretStr(source)])
+        camera = camera_of(SecretStr(source))
     try:
         given = {
             "username": username,

@@ -45,7 +45,8 @@ def up(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SOURCE]...", help="RTSP addresses, or files to play in real time."
+            metavar="[SOURCE]...",
+            help="Cameras' addresses, which are remembered, or files to play in real time.",
         ),
     ] = None,
     config: _Config = None,
@@ -53,17 +54,21 @@ def up(
     host: _Host = None,
     data_dir: _DataDir = None,
     webhook: Annotated[
-        list[str] | None, typer.Option(metavar="URL", help="Post each alert here.")
+        list[str] | None,
+        typer.Option(metavar="URL", help="Post each alert here. It is remembered."),
     ] = None,
     notify: Annotated[
-        list[str] | None, typer.Option(metavar="APPRISE_URL", help="Tell a person of each alert.")
+        list[str] | None,
+        typer.Option(metavar="APPRISE_URL", help="Tell a person of each alert. It is remembered."),
     ] = None,
     motion_only: MotionOnlyOption = False,
     weights: WeightsOption = None,
 ) -> None:
     """Run the whole system on this machine, until Ctrl-C."""
-    named = config or sources or os.environ.get("BYRE_CONFIG") or os.environ.get("BYRE_SOURCES")
-    if not named and Path("byre.yaml").exists():
+    has_address = any("://" in source for source in sources or ())
+    # Addresses join the config that a bare `byre up` reads. Files are played apart from it.
+    plays_files = (sources and not has_address) or os.environ.get("BYRE_SOURCES")
+    if not (config or os.environ.get("BYRE_CONFIG") or plays_files) and Path("byre.yaml").exists():
         config = Path("byre.yaml")
     settings = _settings(
         sources=sources,
@@ -76,7 +81,7 @@ def up(
         motion_only=motion_only,
         weights=weights,
     )
-    if notify or webhook or any("://" in source for source in sources or ()):
+    if notify or webhook or has_address:
         # Every user of the machine can read a command line, and addresses hold secrets.
         os.execv(sys.executable, [sys.executable, "-P", "-m", "byre_cli", "up"])
     from byre_cli.up.run import run_all_services

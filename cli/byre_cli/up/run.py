@@ -14,22 +14,20 @@ from pathlib import Path
 
 import typer
 from pydantic import SecretStr
-from ruamel.yaml import YAML
 
 from byre_cli.up import last_start, sign_in
 from byre_cli.up.private_redis import Kind, start_redis
 from byre_cli.up.probes import http_ok
-from byre_cli.up.recipients import share_recipients
+from byre_cli.up.remembering import remember
 from byre_cli.up.supervisor import Child, stop_all
 from byre_shared import problem_board
 from byre_shared.config import Config
 from byre_shared.config.live import LiveConfig, last_good_path
-from byre_shared.config.load import load_config
+from byre_shared.config.load import load, load_config
 from byre_shared.config.repair import refill_blank_config
-from byre_shared.config.sources import cameras_of
 from byre_shared.config.starter import start_own_config
 from byre_shared.errors import InputError
-from byre_shared.files import is_blank, replacing
+from byre_shared.files import is_blank
 from byre_shared.runner.process import start_logging, stop_on_signal
 from byre_shared.settings import Settings
 from byre_shared.storage.reserve import Reserve
@@ -47,7 +45,6 @@ def run_all_services(settings: Settings) -> None:
     with ExitStack() as stack:
         Reserve(settings.data_dir).release()
         _claim_data_dir(settings, stack)
-        share_recipients(settings)
         _check_port(settings)
         refill_blank_config(settings)
         _check_new_config(settings)
@@ -55,9 +52,12 @@ def run_all_services(settings: Settings) -> None:
             from byre_notify.relay.barn.mirror import start_empty
 
             start_empty(settings)
-        elif not settings.config:
-            _list_in_own_config(settings)
+        else:
+            if not settings.config:
+                start_own_config(settings)
+            settings = remember(settings)
         config = LiveConfig(settings).current()
+        _name_missing_secrets(config)
         _check_files(config)
         if not settings.motion_only:
             _fetch_weights()
@@ -110,30 +110,26 @@ def _check_port(settings: Settings) -> None:
 
 
 def _check_new_config(settings: Settings) -> None:
-    """A config that has never run must be wholly sound. Later, Byre starts in spite of a slip."""
+    """A config that has never run must be sound. Later, Byre starts in spite of a slip."""
     if not is_blank(settings.config_path) and not last_good_path(settings).exists():
-        alerts = load_config(settings.config_path).alerts
+        config = load_config(settings.config_path)
+        if (cameras := config.cameras()) and all(each.missing_secret for _, each in cameras):
+            load(settings.config_path, may_lack=lambda _: False)  # which names each by its line
+        alerts = config.alerts
         if any(recipient.notify for recipient in alerts.recipients):
             from byre_notify.alerts.channels import check_channels
 
             check_channels(alerts)
 
 
-def _list_in_own_config(settings: Settings) -> None:
-    """Give each source a place for its pens. Its address, with any password, is not written."""
-    path, yaml = settings.config_path, YAML()
-    start_own_config(settings)
-    if LiveConfig(settings).error:  # a file with a mistake is left as it is
-        return
-    document = yaml.load(path) or {}
-    barns = document.get("barns") or []
-    known = {str(camera["id"]) for barn in barns for camera in barn.get("cameras") or []}
-    new = [{"id": camera.id} for camera in cameras_of(settings.sources) if camera.id not in known]
-    if barns and new:
-        barns[0]["cameras"] = barns[0].get("cameras") or []
-        barns[0]["cameras"].extend(new)
-        with replacing(path, private=True) as draft:
-            yaml.dump(document, draft)
+def _name_missing_secrets(config: Config) -> None:
+    owners = [
+        *((f"camera {camera.label} of {barn.label}", camera) for barn, camera in config.cameras()),
+        *((f"recipient {r.name or n}", r) for n, r in enumerate(config.alerts.recipients, 1)),
+    ]
+    for who, owner in owners:
+        if owner.missing_secret:
+            typer.echo(f"byre: {who} is out of use: {owner.missing_secret}", err=True)
 
 
 def _check_files(config: Config) -> None:
@@ -229,7 +225,7 @@ def _greet(settings: Settings, config: Config) -> None:
         typer.echo("\nByre is up, and takes its cameras from the hub. Ctrl-C stops it.\n")
         return
     base = sign_in.addresses(settings)[0]
-    cameras = ", ".join(camera.id for _, camera in config.cameras())
+    cameras = ", ".join(camera.label for _, camera in config.cameras())
     token_file = settings.data_dir / "api-token"
     # A person's terminal gets a link that signs in; a log never gets the token.
     in_link = sys.stdout.isatty() and not settings.api_token
@@ -238,7 +234,7 @@ def _greet(settings: Settings, config: Config) -> None:
         "Web app": f"\n{'':11}".join(links),
         "API": f"{base}/api/v1",
         "Token": "in BYRE_API_TOKEN" if settings.api_token else f"in the file {token_file}",
-        "Cameras": cameras or "none yet: give an RTSP address, or add one to the config",
+        "Cameras": cameras or "none yet: add one in the web app",
         "Config": f"{settings.config_path} (edits apply at once)",
     }
     listed = "".join(f"  {name:9}{text}\n" for name, text in lines.items())

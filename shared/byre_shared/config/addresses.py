@@ -15,7 +15,7 @@ _STREAM_PARAMETER = re.compile(
     r"|videocodec|resolution|fps|inst|line)=(?=[\w.-]*(&|$))",
     re.IGNORECASE,
 )
-_LOGIN_PARAMETER = re.compile(r"(user\w*|usr|pas\w*|pwd|token|auth)=[^&/]*?(?=[&/]|_\w+=|$)")
+_PASSWORD_PARAMETER = re.compile(r"(password|pass|pwd)=[^&/]*?(?=[&/]|_\w+=|$)")
 #: A word of this length is a key, as in the addresses of UniFi cameras.
 _KEY = re.compile(r"[A-Za-z0-9]{16}")
 
@@ -74,10 +74,11 @@ class Address(NamedTuple):
         host = self.host.lower().removesuffix(f":{_USUAL_PORTS[self.scheme]}")
         return f"{self.scheme}://{host}"
 
-    @property
-    def stream(self) -> str:
-        """The same for two addresses that differ only in their logins."""
-        return self.origin + _LOGIN_PARAMETER.sub(r"\1=", self.path).rstrip("/")
+    def is_same_stream(self, other: Self) -> bool:
+        """Whatever their passwords. Two users or tokens may well be given different streams."""
+        users = {each.login.partition(":")[0] for each in (self, other)} - {""}
+        paths = {_PASSWORD_PARAMETER.sub("", each.path).rstrip("/") for each in (self, other)}
+        return self.origin == other.origin and len(paths) == 1 and len(users) <= 1
 
     @property
     def has_secret_path(self) -> bool:

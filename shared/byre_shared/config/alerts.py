@@ -172,7 +172,9 @@ class Alerts(Section):
         """A copy that also tells these addresses everything."""
         added = [Recipient(webhook=SecretStr(url)) for url in webhooks]
         added += [Recipient(notify=SecretStr(url)) for url in notify]
-        return self.model_copy(update={"recipients": (*self.recipients, *added)})
+        known = {each.notify or each.webhook for each in self.recipients}
+        new = [each for each in added if (each.notify or each.webhook) not in known]
+        return self.model_copy(update={"recipients": (*self.recipients, *new)})
 
 
 class Retention(Section):

@@ -4,9 +4,10 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
+from byre_shared.config import Config
 from byre_shared.config.document import MAX_BYTES
 from byre_shared.config.load import load_config
-from byre_shared.config.sources import cameras_of, with_sources
+from byre_shared.config.sources import with_sources
 from byre_shared.errors import InputError
 from byre_shared.settings import load_settings
 
@@ -122,7 +123,8 @@ def test_sources_get_stable_ids_that_hold_no_password():
         "rtsp://cam.test/user=admin&password=hunter2",
         "rtsp://nvr.test/cam/realmonitor?channel=3&subtype=0",
     ]
-    ids = [camera.id for camera in cameras_of([SecretStr(source) for source in sources])]
+    watched = with_sources(Config(), [SecretStr(source) for source in sources])
+    ids = [camera.id for _, camera in watched.cameras()]
     assert ids == ["night-mount", "night-mount-2", "10-0-0-5-102", "cam-test", "nvr-test-3"]
 
 

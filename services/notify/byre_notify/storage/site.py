@@ -44,7 +44,7 @@ def first_token(settings: Settings) -> str:
 
 
 def with_command_line(config: Config, settings: Settings) -> Config:
-    """Adds the recipients of `byre up --webhook` and `--notify`."""
+    """Adds the recipients of `byre up --webhook` and `--notify` that the file could not take."""
     try:
         alerts = config.alerts.with_recipients(
             [url.get_secret_value() for url in settings.webhook_urls],
