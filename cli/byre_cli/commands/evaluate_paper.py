@@ -59,7 +59,7 @@ def evaluate_paper(
     counts = overview(experiment.clips)
     found = (
         result | {"apart_by": experiment.apart_by[result["protocol"]]}
-        for result in results(experiment.clips, experiment.protocols)
+        for result in results(experiment.clips, experiment.protocols, uneven=True)
     )
     if as_json:
         _print_json([counts | {"left_out": len(experiment.left_out), "notes": experiment.notes}])
@@ -78,14 +78,15 @@ def _print_json(rows: Iterable[dict[str, Any]]) -> None:
 
 
 def _print_matrix(result: dict[str, Any]) -> None:
-    from rich.console import Console
-    from rich.table import Table
-
-    confusion = result["confusion"]
-    table = Table("Labelled \\ said", *confusion)
-    for action, said in confusion.items():
-        table.add_row(action, *(f"{n / sum(said.values()):.2f} ({n})" for n in said.values()))
+    """The share of each row's clips that was taken for each action, which is given by number."""
+    confusion, kind = result["confusion"], _FEATURES[result["features"]]
+    width = max(map(len, confusion)) + 3
+    print(f"\n{kind} ({result['dimensions']}), {result['protocol']}")
+    numbers = "".join(f"{number:6}" for number in range(1, len(confusion) + 1))
+    print(f"{'Taken for':{width}}{numbers}  Tested")
+    for number, (action, said) in enumerate(confusion.items(), 1):
+        tested = sum(said.values())
+        shares = "".join(f"{count / tested:6.2f}" for count in said.values())
+        print(f"{f'{number} {action}':{width}}{shares}{tested:8}")
     means = ", ".join(f"{name} {mean:.0%}" for name, mean in result["mean_of_actions"].items())
-    print(f"\n{_FEATURES[result['features']]} ({result['dimensions']}), {result['protocol']}")
-    Console().print(table)
     print(f"{result['accuracy']:.0%} right. Mean of each action against the rest: {means}")

@@ -28,8 +28,9 @@ def overview(clips: Sequence[Clip]) -> dict[str, Any]:
 
 
 def results(
-    clips: Sequence[Clip], protocols: Mapping[str, Sequence[Split]]
+    clips: Sequence[Clip], protocols: Mapping[str, Sequence[Split]], uneven: bool = False
 ) -> Iterator[dict[str, Any]]:
+    """With `uneven`, each action weighs the same however many clips it has, as in the paper."""
     truth, actions = np.array([c.action for c in clips]), sorted({c.action for c in clips})
     for protocol, splits in protocols.items():
         for name in clips[0].vectors:
@@ -38,7 +39,7 @@ def results(
                 [
                     confusion_matrix(
                         truth[held],
-                        _fitted(vectors[train], truth[train]).predict(vectors[held]),
+                        _fitted(vectors[train], truth[train], uneven).predict(vectors[held]),
                         labels=actions,
                     )
                     for train, held in splits
@@ -49,11 +50,13 @@ def results(
             yield names | _figures(matrix, actions)
 
 
-def _fitted(vectors: Array, truth: Array) -> Any:
+def _fitted(vectors: Array, truth: Array, uneven: bool) -> Any:
     """The paper names no kernel, so each set gets the one that suits its training clips."""
     grid = {"svc__kernel": ["linear", "rbf"], "svc__C": [1, 30]}
     folds = min(3, *Counter(truth).values())
-    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=folds).fit(vectors, truth)
+    machine = make_pipeline(StandardScaler(), SVC(class_weight="balanced" if uneven else None))
+    scoring = "balanced_accuracy" if uneven else None
+    return GridSearchCV(machine, grid, scoring=scoring, cv=folds).fit(vectors, truth)
 
 
 def _figures(matrix: Array, actions: list[str]) -> dict[str, Any]:
