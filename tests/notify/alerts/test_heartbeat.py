@@ -70,7 +70,7 @@ def test_a_lasting_failure_is_shown_without_the_address(farm, receiver, configur
 
 
 def test_it_is_set_in_the_app_and_never_shown_again(farm, receiver):
-    farm.settings.config_path.write_text("barns: [{id: home, cameras: [{id: north}]}]\n")
+    farm.settings.config_path.write_text("barns: [{id: home, cameras: [{id: north, url: a.mp4}]}]")
     body = {"url": f"http://{receiver.address}{SECRET}"}
     for token in (farm.token("farmer"), farm.token("admin", "home")):
         assert farm.client(token).put("/upkeep/heartbeat", json=body).status_code == 403

@@ -53,6 +53,7 @@ def test_the_reference_makes_a_request_within_the_security_policy(browser, farm,
         page.locator("#auth-bearer-value").fill(TOKEN)
         page.locator(".auth-btn-wrapper .authorize").click()
         page.locator(".btn-done").click()
+        page.locator("#operations-tag-Barns").click()
         page.locator("[id$='-list_cameras'] .opblock-summary-control").click()
         page.locator(".try-out__btn").click()
         page.locator(".execute").click()
