@@ -15,6 +15,7 @@ from byre_ingest.probe import probe
 from byre_ingest.recording import Recording
 from byre_ingest.source import Source, source_of
 from byre_ingest.timeline import Timeline
+from byre_lab.drills.fleet import free_port
 from byre_shared.config import Camera
 from byre_shared.errors import InputError
 from byre_shared.messages import Frame
@@ -153,3 +154,21 @@ def test_a_bare_stream_with_no_rate_asks_for_it(tmp_path):
     assert [f.t_s for f in frames] == pytest.approx([time_shown(f.luma) for f in frames], abs=0.13)
     camera = Camera(id="a", url=str(path), source_fps=10)
     assert probe(source_of(camera, camera.url), camera).fps == 10
+
+
+def test_a_camera_cannot_send_ffmpeg_to_a_file_or_another_protocol(tmp_path):
+    local = write_video(tmp_path / "local.ts")
+    playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\nfile:{local}\n#EXT-X-ENDLIST\n"
+    with (
+        serving(playlist.encode(), "application/x-mpegurl") as port,
+        pytest.raises(InputError),
+    ):
+        opened(f"http://127.0.0.1:{port}/a.m3u8")
+
+    # Left to itself, FFmpeg follows this one, and listens on the port that it names.
+    session = f"v=0\nc=IN IP4 127.0.0.1\nm=video {free_port()} RTP/AVP 96\na=rtpmap:96 H264/90000\n"
+    with (
+        serving(session.encode(), "application/sdp") as port,
+        pytest.raises(InputError, match="does not send video"),
+    ):
+        opened(f"http://127.0.0.1:{port}/a.sdp")

@@ -50,7 +50,7 @@ def spots_of(text: str) -> Spot | None:
     """The root of a text that is known to be a sound config."""
     events = YAML(typ="safe", pure=True).parse(text)
     first = next((event for event in events if isinstance(event, NodeEvent)), None)
-    return first and _spot(first, events, text, {})
+    return _spot(first, events, text, {}) if first else None
 
 
 def _spot(event: Any, events: Iterator[Any], text: str, anchors: dict[str, Spot]) -> Spot:

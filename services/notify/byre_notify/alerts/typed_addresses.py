@@ -122,7 +122,8 @@ def sending_only(url: str) -> str:
 
     if not url.isprintable():
         raise InputError("notify: it holds a line break or an invisible character")
-    for each in parse_urls(url):  # one string may hold several
+    several: list[str] = parse_urls(url)  # type: ignore[no-untyped-call]
+    for each in several:
         _refuse_by_its_words(each)
     if not (services := channels.services_of(url)):
         raise InputError(f"this is {channels.INCOMPLETE}")
@@ -142,6 +143,6 @@ def _refuse_by_its_words(url: str) -> None:
             f"{scheme}:// acts on the machine that Byre runs on, so it can only be written in "
             "byre.yaml"
         )
-    options = parse_qsd(url.partition("?")[2])["qsd"]
+    options = parse_qsd(url.partition("?")[2])["qsd"]  # type: ignore[no-untyped-call]
     if any(name.startswith(_FILE_OPTIONS) for name in options):
         raise InputError(_FILE_REFUSAL)
