@@ -86,7 +86,7 @@ export function cameraFinder(barn, choose) {
   const start = barn.remote
     ? h("section.card", {},
       soft(`${barn.name} has a box of its own, so Byre cannot search for its cameras or test them from here. `,
-        "Once a camera is saved, Cameras shows whether that box can watch it."),
+        "Once a camera is saved, the Cameras page shows whether that box can watch it."),
       typedForm())
     : [searchCard(), h("section.card.folded", {}, typed)];
   return put(element, start);

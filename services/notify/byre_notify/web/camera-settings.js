@@ -39,13 +39,13 @@ export function cameraAdder(barn, onward) {
         twin && warning(`${twin.name} already has this address.`),
         !barn.remote && cameraTrial(barn.id, draft, reflectTrial(saveForm, "Save camera")),
         saveForm),
-      another("Back"));
+      another("Choose another camera"));
   }
 
   async function added(camera) {
     barn.cameras.push(camera);
     show(
-      h("section.card", {}, h("h3", {}, `${camera.name} is added`), soft("Byre starts on it now. Cameras shows whether it is being watched.")),
+      h("section.card", {}, h("h3", {}, `${camera.name} is added`), soft("Byre starts on it now. The Cameras page shows whether it is being watched.")),
       await samePenCards(), onward, another("Add another camera"));
   }
   return put(element, finder);
@@ -91,23 +91,23 @@ export async function cameraPage(page, barnId, id) {
   const camera = byId(barn.cameras, id, "camera");
   const path = `/barns/${barnId}/cameras/${id}`;
   const [name, connection, trial] = [nameInput(camera.name), connectionInputs(camera), h(".stack.outcome")];
-  const accepted = {};
+  const accepted = { rotate: camera.rotate };
   const turned = soft("Save to keep the picture turned, and then draw its pens again.");
 
   function test() {
-    const draft = { camera: id, rotate: camera.rotate, ...accepted, ...connection.changes() };
-    put(trial, cameraTrial(barnId, draft, () => {
-      if (draft.analysis_url === null) connection.dropSubStream();
-      Object.assign(accepted, { rotate: draft.rotate }, draft.certificate && { certificate: draft.certificate });
-      turned.hidden = draft.rotate === camera.rotate || Boolean(config.read_only);
-    }), turned);
+    put(trial, cameraTrial(barnId, accepted, showAccepted, () => ({ camera: id, ...connection.changes() })), turned);
+  }
+  function showAccepted() {
+    if (accepted.analysis_url === null) connection.dropSubStream();
+    delete accepted.analysis_url; // the form now says so
+    turned.hidden = accepted.rotate === camera.rotate || Boolean(config.read_only);
   }
   async function save() {
     const saved = await changeConfig("PATCH", path, { name: name.value, ...accepted, ...connection.changes() });
     await backToSettings(page, `${saved.name} is saved.`);
   }
   const testing = barn.remote
-    ? soft(`${barn.name} has a box of its own, so Byre cannot test this camera from here. Cameras shows what that box reports.`)
+    ? soft(`${barn.name} has a box of its own, so Byre cannot test this camera from here. The Cameras page shows what that box reports.`)
     : !camera.is_file && [button("Test the camera", test), trial];
   return settingsFrame(camera.name,
     camera.problem && warning(plainError(camera.problem)),

@@ -14,9 +14,9 @@ function picture(jpeg) {
 
 /**
  * Tries `draft`, which holds a camera's fields, and changes it as the user accepts each mend.
- * `done(works)` is called after each try, and `done(null)` when one starts.
+ * `done(works)` is called after each try, and `done(null)` when one starts. `typed()` gives the fields that may change between tries.
  */
-export function cameraTrial(barn, draft, done) {
+export function cameraTrial(barn, draft, done, typed = () => ({})) {
   const element = h(".stack");
   const mend = (text, change, classes) => button(text, () => (Object.assign(draft, change), run()), classes);
 
@@ -46,7 +46,8 @@ export function cameraTrial(barn, draft, done) {
   async function run() {
     put(element, waiting("Trying the camera. This takes about ten seconds…"));
     done(null);
-    const trial = await send("POST", `/config/barns/${barn}/camera-search/trial`, draft).catch((error) => ({ problem: error.message }));
+    const asked = send("POST", `/config/barns/${barn}/camera-search/trial`, { ...typed(), ...draft });
+    const trial = await asked.catch((error) => ({ problem: error.message }));
     put(element, trial.problem ? failed(trial) : working(trial));
     done(!trial.problem && !trial.sub_stream_problem);
   }

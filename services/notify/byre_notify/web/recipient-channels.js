@@ -20,7 +20,7 @@ function telegram() {
     ],
     preferences: () => ({ answers: answers.control.checked }),
     value() {
-      const [found] = token.value.match(/\d+:[\w-]{20,}/) ?? [];
+      const [found] = token.value.match(/\d+:[\w-]+/) ?? [];
       if (!found) throw new Error("That is not a bot token. It is a number, a colon and about 35 letters.");
       return { telegram: { token: found } };
     },
@@ -39,6 +39,7 @@ function ntfy() {
       field("Topic", topic),
       more("I have my own ntfy server", field("Server", server), field("Access token, if it needs one", token)),
     ],
+    reminder: () => soft("If nothing came, check that the app is subscribed to ", h("strong", {}, topic.value), ". Byre will not show this topic again."),
     value: () => ({ ntfy: { topic: topic.value, server: typed(server), token: typed(token) } }),
   };
 }
@@ -74,5 +75,5 @@ function anyUrl() {
   };
 }
 
-/** Each makes `{fields, value}` and any `preferences`, where `value()` gives a recipient's address or throws. */
+/** Each makes `{fields, value}` and any `preferences` and `reminder`, where `value()` gives a recipient's address or throws. */
 export const CHANNELS = { Telegram: telegram, ntfy, Email: email, Other: anyUrl };

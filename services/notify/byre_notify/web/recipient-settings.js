@@ -7,8 +7,8 @@ import { CHANNELS, MAY_ANSWER } from "./recipient-channels.js";
 import { backToSettings, byId, changeConfig, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
 
 const SENDING = "Sending a test message…";
-const ARRIVED = "The test message was sent. Check that it has arrived.";
 const NO_CHAT = "gets no alerts until the chat is connected";
+const arrived = () => h("p.good", {}, "The test message was sent. Check that it has arrived.");
 const notSent = (text) => `The test message was not sent. ${plainError(text)}`;
 
 export const recipientEntry = (person) =>
@@ -27,7 +27,7 @@ function savedTest(person) {
   async function run() {
     put(element, waiting(SENDING));
     const outcome = await send("POST", `/config/recipients/${person.id}/test`).catch((error) => ({ text: error.message }));
-    put(element, outcome.code ? connect(outcome) : outcome.ok ? h("p.good", {}, ARRIVED) : alarm(notSent(outcome.text)));
+    put(element, outcome.code ? connect(outcome) : outcome.ok ? arrived() : alarm(notSent(outcome.text)));
     element.scrollIntoView({ block: "nearest" });
   }
   return { element, run };
@@ -42,7 +42,12 @@ function addressInputs() {
     put(element, tabs(Object.fromEntries(Object.keys(CHANNELS).map((key) => [key, key])), name, choose), chosen.fields);
   }
   choose("Telegram");
-  return { element, value: () => chosen.value(), preferences: () => chosen.preferences?.() ?? { answers: false } };
+  return {
+    element,
+    value: () => chosen.value(),
+    preferences: () => chosen.preferences?.() ?? { answers: false },
+    reminder: () => chosen.reminder?.(),
+  };
 }
 
 /** Throws unless a message gets through, or only a Telegram chat is missing. */
@@ -59,17 +64,19 @@ export function recipientAdder(onward) {
     async function save() {
       const typed = address.value();
       await tryAddress(typed);
-      added(await changeConfig("POST", "/recipients", { name: name.value, ...typed, ...address.preferences() }));
+      added(await changeConfig("POST", "/recipients", { name: name.value, ...typed, ...address.preferences() }), address.reminder());
     }
     const fields = [field("Name of the person", name), address.element];
     return put(element, h("section.card", {}, form(fields, "Send a test and save", save, { meanwhile: SENDING })));
   }
-  function added(person) {
+  function added(person, reminder) {
     const test = savedTest(person);
-    const card = h("section.card", {}, h("h3", {}, `${person.name} is added`), person.needs_chat ? test.element : h("p.good", {}, ARRIVED));
+    const again = !person.needs_chat && button("Send another test", test.run, "small");
+    const card = h("section.card", {}, h("h3", {}, `${person.name} is added`), test.element, reminder, again);
     put(element, card, onward, button("Add another person", ask));
     scrollTo(0, 0);
     if (person.needs_chat) test.run();
+    else put(test.element, arrived());
   }
   return ask();
 }

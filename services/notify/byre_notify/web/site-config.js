@@ -20,8 +20,8 @@ export function byId(items, id, what) {
 }
 
 export const readOnlyNote = ({ read_only: why }) => why && h("section.card", {},
-  warning(`Settings cannot be changed here. ${plainError(why)}`),
-  soft("Whoever runs Byre edits byre.yaml instead, and the changes then appear here."));
+  warning(why),
+  soft("You can still test the cameras and send test messages."));
 
 export const settingsFrame = (title, ...contents) =>
   h(".stack.settings", {}, h("a.back", { href: "#/settings" }, "‹ Settings"), h("h1", {}, title), contents);
