@@ -106,6 +106,8 @@ class Edit:
 def why_read_only(path: Path) -> str | None:
     """None if Byre may change the file."""
     real = path.resolve()
+    if not real.exists():
+        return f"there is no {path.name}"
     # The mode is looked at too, since root may write anything.
     is_writable = os.access(real, os.W_OK) and real.stat().st_mode & stat.S_IWUSR
     if is_writable and all(os.access(folder, os.W_OK) for folder in (real.parent, path.parent)):

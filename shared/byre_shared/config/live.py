@@ -113,9 +113,8 @@ class LiveConfig:
     def _use(self, text: bytes) -> None:
         config, missing, _ = load(self._path, text)
         self._awaited = {each.file: _stamp(each.file) for each in missing.values() if each.file}
-        heartbeat = missing.get(HEARTBEAT)
-        words = heartbeat and f"The heartbeat lacks a secret, and is not called: {heartbeat.why}."
-        problems.report("heartbeat-secret", words)
+        why = missing[HEARTBEAT].why if HEARTBEAT in missing else None
+        problems.report("heartbeat-secret", why and f"The heartbeat lacks a secret: {why}.")
         self._config = with_sources(config, self._sources)
         self._text = text
 

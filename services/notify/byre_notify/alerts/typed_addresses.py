@@ -19,9 +19,13 @@ _ON_THE_BOX = {
 _FILE_OPTIONS = ("keyfile", "subfile", "pgp", "wkd")
 _FILE_REFUSAL = "this address would have Byre read a file, so it can only be written in byre.yaml"
 
+_SERVER = r"(https?://)?[\w.-]{1,253}(:\d{1,5})?/?"
+
 
 def _matching(pattern: str, advice: str) -> AfterValidator:
-    def check(text: str) -> str:
+    def check(text: str | None) -> str | None:
+        if text is None:
+            return None
         if not re.fullmatch(pattern, text.strip(), re.ASCII):
             raise ValueError(advice)
         return text.strip()
@@ -55,9 +59,9 @@ class Ntfy(_Typed):
     topic: Annotated[
         str, _matching(r"[\w-]{1,64}", "use up to 64 English letters, digits, _ and -")
     ] = Field(repr=False)
-    server: Annotated[
-        str, _matching(r"(https?://)?[\w.:\[\]-]{1,300}/?", "give one such as https://ntfy.sh")
-    ] = "https://ntfy.sh"
+    server: Annotated[str, _matching(_SERVER, "give one such as https://ntfy.sh")] = (
+        "https://ntfy.sh"
+    )
     token: _Line | None = Field(None, repr=False)
     """An access token, for a topic that is protected."""
 

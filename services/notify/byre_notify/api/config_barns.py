@@ -1,6 +1,7 @@
 """Adding, changing and removing the barns and cameras of `byre.yaml`."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException
 from pydantic import Field
@@ -17,6 +18,7 @@ from byre_shared.config.cameras import TimeZone
 from byre_shared.config.document import read_bytes
 from byre_shared.config.names import Name, id_for
 from byre_shared.config.sources import local_barn
+from byre_shared.errors import InputError
 
 router = APIRouter(prefix="/config/barns", tags=["Configuration"])
 
@@ -72,7 +74,10 @@ class NewCamera(CameraChange):
 
 
 def config_text(caller: Caller) -> str:
-    return read_bytes(caller.site.settings.config_path).decode(errors="replace")
+    """Empty while the file is away, and Byre keeps to the last good one."""
+    with suppress(InputError):
+        return read_bytes(caller.site.settings.config_path).decode(errors="replace")
+    return ""
 
 
 def show_barn(barn: Barn, text: str) -> ConfiguredBarn:

@@ -81,7 +81,7 @@ class TestResult(Resource):
 
 
 def _clock_times(hours: QuietHours | None) -> dict[str, str] | None:
-    return hours and {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"}
+    return {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"} if hours else None
 
 
 def show_recipient(context: Context, recipient: Recipient) -> ConfiguredRecipient:

@@ -102,7 +102,8 @@ def write(edit: Edit, entry: Entry, typed: TypedCamera, saved: Camera | None) ->
     """Only what changes is written, so the rest keeps its references to secrets."""
     saved = saved or Camera(id="camera")
     camera = camera_from(typed, saved)
-    for key in _changes(typed, saved):
+    changes = _changes(typed, saved)
+    for key in (key for key in TypedCamera.model_fields if key in changes):
         value = getattr(camera, key)
         if key in ADDRESS_KEYS and value:
             address = Address.of(value.get_secret_value())
