@@ -6,6 +6,8 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec import structs
+
 import byre_classify.stage
 import byre_mhi.stage
 from byre_classify.mounts.siglip_source import when_needed
@@ -66,8 +68,8 @@ def analyse(job: Job, progress: Callable[[float], None] | None = None) -> Outcom
             classify = WithCloseUps(stage, close_ups)
             for frame in playback.frames(job.from_s, job.to_s):
                 found = [out for each in mhi.process(frame) for out in classify.process(each)]
-                events += [out for out in found if isinstance(out, Event)]
-                budgets += [out for out in found if isinstance(out, TimeBudget)]
+                events += [_in_its_pen(job, out) for out in found if isinstance(out, Event)]
+                budgets += [_in_its_pen(job, out) for out in found if isinstance(out, TimeBudget)]
                 if progress:
                     progress(frame.t_s)
     except InputError as error:
@@ -79,6 +81,10 @@ def analyse(job: Job, progress: Callable[[float], None] | None = None) -> Outcom
         playback.notes,
         [each.text for each in problems.standing() if each.key.endswith(f"/{job.camera.id}")],
     )
+
+
+def _in_its_pen[Seen: (Event, TimeBudget)](job: Job, seen: Seen) -> Seen:
+    return structs.replace(seen, pen=job.camera.pen_for(seen.pen))
 
 
 def _mostly_in(spans: list[Span], budget: TimeBudget) -> bool:

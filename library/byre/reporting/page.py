@@ -26,7 +26,7 @@ from byre_shared.messages import Event
 
 #: Clips go into the page itself up to this size, with which it can still be sent by email.
 _INSIDE_BYTES = 12_000_000
-_POSTER_PX, _POSTER_QUALITY, _YELLOW = 400, 60, (0, 220, 255)
+_POSTER_PX, _POSTER_QUALITY, _YELLOW = 352, 55, (0, 220, 255)
 #: A break is listed if it is this long.
 _BREAK_S = 60
 

@@ -24,7 +24,7 @@ from byre_shared.config import Config
 from byre_shared.config.load import load_config
 from byre_shared.messages import ClipResult, Event
 
-#: A day's worth. Each turn at the ledger has a fixed cost.
+#: A day or more. Each turn at the ledger has a fixed cost.
 _PARTS_AT_ONCE = 144
 
 

@@ -88,6 +88,10 @@ class Camera(Named, WithSecrets):
         distinct_ids(scene.pens)
         return scene
 
+    def pen_for(self, reported: str) -> str:
+        """The services call a whole picture after its camera, as a barn of any release does."""
+        return self.pen if self.pen and reported == self.id and not self.scene.pens else reported
+
     def for_watching(self) -> Self:
         pens = tuple(pen.for_watching() for pen in self.scene.pens)
         scene = self.scene.model_copy(update={"pens": pens})

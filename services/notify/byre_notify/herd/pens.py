@@ -10,20 +10,16 @@ from byre_notify.storage import breeding
 from byre_notify.storage.context import Context, pens_of
 from byre_notify.storage.database import listed
 from byre_notify.storage.resources import show_heat
-from byre_notify.storage.tables import BudgetRow, HeatRow
+from byre_notify.storage.tables import BudgetRow, FootageRow, HeatRow
 from byre_shared.config import Camera
 from byre_shared.messages import Event, TimeBudget
 from byre_shared.problems import Problem
 
 
 def in_their_pens[Seen: (Event, TimeBudget)](context: Context, seen: Iterable[Seen]) -> list[Seen]:
-    """The services call a whole picture after its camera, as a barn of any release does."""
-
     def placed(each: Seen) -> Seen:
         camera = context.camera(each.barn, each.camera) if each.pen == each.camera else None
-        if camera and camera.pen and not camera.scene.pens:
-            return replace(each, pen=camera.pen)
-        return each
+        return replace(each, pen=camera.pen_for(each.pen)) if camera else each
 
     return [placed(each) for each in seen]
 
@@ -61,13 +57,15 @@ def join(context: Context, barn: str, pen: str, into: str) -> None:
     for event in heats.events_of(context, *before):
         event.pen = into
     heats.settle(context, moved, before)
-    heats.Regrouping(context, barn, into, min(heat.first_s for heat in moved)).finish()
+    from_s = min(heat.first_s for heat in moved)
+    for imported in {heat.imported for heat in moved}:
+        heats.Regrouping(context, barn, into, from_s, imported=imported).finish()
 
 
 def with_history(context: Context, barns: Sequence[str]) -> set[tuple[str, str]]:
-    """Each barn and pen that has a heat or a time budget."""
+    """Each barn and pen that has a heat, a time budget or imported recordings."""
     found: set[tuple[str, str]] = set()
-    for table in (HeatRow, BudgetRow) if barns else ():
+    for table in (HeatRow, BudgetRow, FootageRow) if barns else ():
         # One step along the index for each pen, where DISTINCT would read years of rows.
         start = listed([table.barn, table.pen], [(barn, "") for barn in barns])
         steps = select(start.c.barn, start.c.pen).cte("steps", recursive=True)

@@ -28,12 +28,15 @@ def of_barns(session: Session) -> set[str]:
 
 
 def of_cameras(session: Session, barn: str) -> set[str]:
-    """With those of pens, since a camera with no pens is a pen with the camera's id."""
+    """With those of pens, since a camera with no pens is a pen with the camera's id.
+
+    One that is known only from recordings is free. The camera that is given its name goes on from
+    those, and importing them again adds nothing.
+    """
     found = union(
         select(CameraRow.camera).filter_by(barn=barn),
-        select(FootageRow.camera).filter_by(barn=barn),
-        select(EventRow.camera).filter_by(barn=barn),
-        select(EventRow.pen).filter_by(barn=barn),
+        select(EventRow.camera).filter_by(barn=barn, imported_s=None),
+        select(EventRow.pen).filter_by(barn=barn, imported_s=None),
     )
     return set(session.scalars(found))
 

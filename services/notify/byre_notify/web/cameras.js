@@ -2,6 +2,7 @@
 import { get, session } from "./api.js";
 import { titleRow } from "./cards.js";
 import { STATES, empty, h, more, put, soft, warning } from "./dom.js";
+import { footageSection } from "./footage.js";
 import { keepFresh } from "./fresh.js";
 import { samePenCards } from "./same-pen.js";
 import { stillFigure } from "./still.js";
@@ -96,7 +97,7 @@ export async function cameraList(page) {
     elements.forEach((element) => inView.observe(element));
   }
 
-  const [samePen] = await Promise.all([samePenCards(load), load()]);
+  const [samePen, footage] = await Promise.all([samePenCards(load), footageSection(), load()]);
   return h(".stack", {},
     h(".row.spread", {},
       h("h1", {}, "Cameras"),
@@ -104,5 +105,6 @@ export async function cameraList(page) {
     keepFresh(page, () => Promise.all([load(), samePen.update()])),
     samePen,
     list,
-    none);
+    none,
+    footage);
 }

@@ -31,9 +31,9 @@ export function advice(heat, now = Date.now()) {
   ];
 }
 
-export function heatOrigin({ barn, pen, mounts, by_hand: byHand, first_mount_at: start }) {
+export function heatOrigin({ barn, pen, mounts, imported, by_hand: byHand, first_mount_at: start }) {
   const origin = mounts ? `${count(mounts, "mount")} from` : byHand ? "entered by hand for" : "seen";
-  return [place(barn, pen), `${origin} ${when(barn, start)}`].filter(Boolean).join(" · ");
+  return [place(barn, pen), `${origin} ${when(barn, start)}`, imported && "imported"].filter(Boolean).join(" · ");
 }
 
 /** The whole card is a link, apart from any buttons at its foot. */
@@ -79,7 +79,7 @@ export function eventSummary(event) {
     ready ? h("img", { src: local(event.snapshot_url), alt: "", loading: "lazy" }) : h(".blank"),
     h("div", {},
       h(".row.spread", {}, h("h3", {}, capital(when(event.barn, event.started_at))), eventBadge(event)),
-      soft(`${place(event.barn, event.pen)} · ${seen(event)}`, event.cow && ` · cow ${event.cow}`)),
+      soft(`${place(event.barn, event.pen)} · ${seen(event)}`, event.cow && ` · cow ${event.cow}`, event.imported && " · imported")),
   ];
 }
 

@@ -1,6 +1,7 @@
 // A pen's lying time and activity, by the hour or by the day.
 import { get, session } from "./api.js";
-import { empty, h, percent, put, select, soft, tabs } from "./dom.js";
+import { button, empty, h, percent, put, select, soft, tabs } from "./dom.js";
+import { setFilter } from "./lists.js";
 import { HOUR, day, inBarn, isoDay, lasting, penChoice, time, weekday, when } from "./words.js";
 
 const hourOfDay = (barn, { start }) => Number.parseInt(time(barn, start));
@@ -82,21 +83,31 @@ function chart({ title, measure, topFor, text, kind }, barn, bars, period) {
     reading);
 }
 
-export async function penPage({ refresh }, ...asked) {
+/** Back and forth by a whole period. With no `until` in the address, the page ends now. */
+function stepButtons(page, barn, until, { hours }) {
+  const goTo = (end) => () => setFilter(page, { until: end < Date.now() - HOUR ? new Date(end).toISOString() : null });
+  return h(".row.spread", {},
+    button("Earlier", goTo(until - hours * HOUR), "small"),
+    page.query.until && [soft(`Up to ${when(barn, until)}`), button("Later", goTo(until + hours * HOUR), "small")]);
+}
+
+export async function penPage(page, ...asked) {
   const { items } = await get("/pens", { barn: session.barn });
   const pens = items.map((pen) => [`${pen.barn}/${pen.id}`, inBarn(pen.barn, penChoice(pen))]);
   if (!pens.length) return empty("No camera is set up.");
   const [chosen] = pens.find(([key]) => key === asked.join("/")) ?? pens[0];
   const [barn, pen] = chosen.split("/");
   const period = PERIODS[chosenPeriod];
-  const since = new Date(Date.now() - (period.hours - 1) * HOUR).toISOString();
-  const { items: hours } = await get("/budgets", { barn, pen, since });
+  const until = Math.min(Date.parse(page.query.until) || Infinity, Date.now());
+  const since = new Date(until - (period.hours - 1) * HOUR).toISOString();
+  const { items: hours } = await get("/budgets", { barn, pen, since, until: page.query.until && new Date(until).toISOString() });
   const bars = barsOf(barn, hours, period);
   const labels = Object.fromEntries(Object.entries(PERIODS).map(([key, { label }]) => [key, label]));
   return h(".stack", {},
     h("h1", {}, "Pens"),
     h(".tabs", {}, select(pens, chosen, (key) => (location.hash = `#/pens/${key}`), "Pen")),
-    tabs(labels, chosenPeriod, (key) => ((chosenPeriod = key), refresh())),
+    tabs(labels, chosenPeriod, (key) => ((chosenPeriod = key), page.refresh())),
+    stepButtons(page, barn, until, period),
     MEASURES.map((measure) => chart(measure, barn, bars, period)),
     h(".row.soft", {}, h("span.swatch.unwatched"), "Not watched. Pale bars: watched for under half the time."));
 }
