@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import av
 
-from byre.parallel import Meter, spread
+from byre.parallel import Meter, advance, spread
 from byre.parts import Findings
 from byre.timelines import CameraTimeline
 from byre_ingest.clips import LEAD_IN_S, LEAD_OUT_S, Saved, box_of, clip_of, result_of
@@ -59,13 +59,14 @@ def cut_clips(mounts: Sequence[Mount], *, all_cores: bool) -> Generator[Cut]:
     ]
     in_workers = all_cores and len(jobs) >= _WORTH_WORKERS
     with (
-        Meter("Cutting clips", len(jobs), shown=all_cores) as meter,
-        closing(spread(_cut, jobs, [1] * len(jobs), meter, in_workers)) as cuts,
+        Meter("Cutting clips", len(jobs), shown=all_cores),
+        closing(spread(_cut, jobs, in_workers)) as cuts,
     ):
         for (timeline, event), cut in zip(mounts, cuts, strict=True):
             if cut.result.error:
                 path = timeline.footage.piece_at(event.start_s).path
                 _log.warning("%s: a mount has no clip: %s", path, cut.result.error)
+            advance(1)
             yield cut
 
 

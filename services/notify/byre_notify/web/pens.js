@@ -86,7 +86,7 @@ function chart({ title, measure, topFor, text, kind }, barn, bars, period) {
 /** Back and forth by a whole period. With no `until` in the address, the page ends now. */
 function stepButtons(page, barn, until, { hours }) {
   const goTo = (end) => () => setFilter(page, { until: end < Date.now() - HOUR ? new Date(end).toISOString() : null });
-  return h(".row.spread", {},
+  return h(".row.entry", { style: { alignItems: "center" } },
     button("Earlier", goTo(until - hours * HOUR), "small"),
     page.query.until && [soft(`Up to ${when(barn, until)}`), button("Later", goTo(until + hours * HOUR), "small")]);
 }
