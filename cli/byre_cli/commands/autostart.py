@@ -44,7 +44,7 @@ def autostart(
     from byre_cli.up import last_start
     from byre_cli.up.service_environment import variables_for
     from byre_cli.up.systemd import UNIT, Service
-    from byre_shared.config.load import load_config
+    from byre_shared.config.load import load
 
     service = Service.of_this_user()
     if remove and not only_print:
@@ -66,8 +66,10 @@ def autostart(
         return
     if not last_start.is_known(settings):
         settings = _as_at_a_first_start(settings)
-    if settings.config:
-        load_config(settings.config)
+    if lacking := last_start.lacking(settings):
+        raise InputError(f"`byre up` last ran with {', '.join(lacking)}. Set that here too")
+    if settings.config or settings.config_path.exists():
+        load(settings.config_path, may_lack=lambda _: False)  # the service gets only these secrets
     service.install(settings.data_dir.absolute(), variables_for(settings))
     scope = " ".join([*service.scope, ""])
     folder = f" --data-dir {shlex.quote(str(data_dir))}" if data_dir else ""
@@ -102,14 +104,16 @@ def link(
     data_dir: DataDirOption = None,
 ) -> None:
     """Print the link that signs in to the web app as its administrator. Keep it private."""
+    from byre_cli.up import last_start
     from byre_cli.up.sign_in import sign_in_links
     from byre_notify.storage import network as switch
 
     settings = _as_last_started(data_dir=data_dir)
+    if "BYRE_API_TOKEN" in last_start.lacking(settings):
+        raise InputError("Byre was started with a token in BYRE_API_TOKEN. Set that here too")
     if not (settings.api_token or (settings.data_dir / "api-token").exists()):
         raise InputError(
-            f"{settings.data_dir} holds no token. Start `byre up`, or give its --data-dir or its "
-            "BYRE_API_TOKEN"
+            f"{settings.data_dir} holds no token. Start `byre up`, or give its --data-dir"
         )
     if network is not None:
         switch.switch(settings, network)

@@ -111,6 +111,13 @@ def test_it_starts_at_boot_with_nobody_logged_in_until_it_is_removed(service, tm
 def test_what_would_not_start_is_refused_before_anything_is_written(service, monkeypatch):
     with pytest.raises(InputError, match=r"missing\.yaml"):
         byre("autostart", "--data-dir", "data", "--config", "missing.yaml")
+    Path("byre.yaml").write_text("barns: [{id: a, cameras: [{id: b, password: '${NOT_HERE}'}]}]")
+    with pytest.raises(InputError, match="NOT_HERE is not set"):
+        byre("autostart", "--data-dir", "data")
+    Path("byre.yaml").unlink()
+    last_start.record(Settings(data_dir=Path(), hub_url="https://hub.example"))
+    with pytest.raises(InputError, match="last ran with BYRE_HUB_URL"):
+        byre("autostart", "--data-dir", ".")
     monkeypatch.setenv("FAIL_systemctl" if service.is_system else "FAIL_loginctl", "1")
     with pytest.raises(InputError, match="failed"):
         byre("autostart", "--data-dir", "data")

@@ -1,5 +1,6 @@
 """What keeps Byre going unattended, and which release each barn runs."""
 
+import shlex
 from datetime import datetime
 from importlib.metadata import version
 from typing import Annotated
@@ -18,6 +19,7 @@ from byre_notify.storage.resources import Resource, utc
 from byre_notify.storage.site import Site
 from byre_notify.storage.tables import BoxRow
 from byre_shared.config.alerts import http_url
+from byre_shared.settings import Settings
 
 router = APIRouter(tags=["Administration"])
 
@@ -45,6 +47,7 @@ class Backups(Resource):
 class Upkeep(Resource):
     autostarted: bool
     """Whether the service of `byre autostart` started Byre."""
+    autostart_command: str = Field(examples=["byre autostart"])
     heartbeat: Heartbeat
     backups: Backups
 
@@ -85,12 +88,19 @@ def _backups(site: Site) -> Backups:
     return Backups(folder=str(folder.absolute()), kept=kept)
 
 
+def _autostart_command(settings: Settings) -> str:
+    is_given = "data_dir" in settings.model_fields_set
+    option = ["--data-dir", str(settings.data_dir.absolute())] if is_given else []
+    return shlex.join(["byre", "autostart", *option])
+
+
 @router.get("/upkeep")
 def get_upkeep(caller: Admin) -> Upkeep:
     caller.require_whole_site()
     with caller.read() as context:
         return Upkeep(
             autostarted=caller.site.settings.autostarted,
+            autostart_command=_autostart_command(caller.site.settings),
             heartbeat=_heartbeat(context),
             backups=_backups(caller.site),
         )

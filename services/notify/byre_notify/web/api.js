@@ -20,8 +20,9 @@ export const session = {
 export class SignedOut extends Error {}
 /** Someone else has changed it since it was shown. */
 export class Conflict extends Error {}
+export class Forbidden extends Error {}
 
-const FAILURES = { 401: SignedOut, 409: Conflict, 412: Conflict };
+const FAILURES = { 401: SignedOut, 403: Forbidden, 409: Conflict, 412: Conflict };
 const PATIENCE_MS = 60_000;
 /** What a header can carry. Any other token would look like a lost connection. */
 const SENDABLE = /^[\x20-\x7e\xa0-\xff]{1,1000}$/;

@@ -10,5 +10,5 @@ export function pairingPage(code, signedIn) {
     h("h1", {}, "Sign in this phone"),
     field("Whose phone is this?", input),
     h("button.primary", {}, "Sign in"),
-    soft("It stays signed in. Add this page to the home screen to find it again."));
+    soft("It stays signed in. Bookmark the next page to find it again."));
 }

@@ -1,6 +1,6 @@
 // Letting phones in: the network switch, a QR code for each phone, and the phones that are signed in.
 import { get, send } from "./api.js";
-import { acting, button, field, h, put, select, showBlob, soft, warning } from "./dom.js";
+import { acting, button, field, h, put, select, showBlob, soft, toast, warning } from "./dom.js";
 
 const LOOK_EVERY_MS = 2000;
 /** Byre drops every connection for a moment when the switch is thrown. */
@@ -34,7 +34,7 @@ function switchView({ open, fixed }, draw) {
 }
 
 function phoneRow(phone, reload) {
-  const row = h(".row.entry");
+  const row = h(".row.entry", { style: { alignItems: "center" } });
   async function revoke() {
     if (!confirm(`Sign out ${phone.name}? It will need a new QR code.`)) return;
     await send("DELETE", `/tokens/${phone.id}`);
@@ -75,7 +75,7 @@ function adder({ signal }, addresses, reload) {
       await pause(LOOK_EVERY_MS);
       const added = (await listPhones().catch(() => [])).find(({ id }) => !before.has(id));
       if (signal.aborted || !image.isConnected) return;
-      if (added) return offer(h("p", { role: "status" }, `${added.name} is signed in.`)), reload();
+      if (added) return toast(`${added.name} is signed in.`), offer(), reload();
     }
     offer(warning("The code has expired."));
   }

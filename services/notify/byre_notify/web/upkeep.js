@@ -11,11 +11,11 @@ const card = (title, ...children) => h("section.card", {}, h("h3", {}, title), c
 const at = (moment) => when(session.me.barns[0]?.id, moment);
 
 export async function autostartCard() {
-  const { autostarted, backups } = await get("/upkeep");
+  const { autostarted, autostart_command: command, backups } = await get("/upkeep");
   if (!autostarted && !backups.folder) return null; // a cluster starts itself
   return card("After a power cut", autostarted
     ? h("p", {}, "Byre starts by itself, and tells you how long the barn went unwatched.")
-    : [h("p", {}, "To have Byre start again by itself, run this once in a terminal on its computer:"), h("pre", {}, "byre autostart")]);
+    : [h("p", {}, "To have Byre start again by itself, run this once in a terminal on its computer:"), h("pre", {}, command)]);
 }
 
 function heartbeatState({ host, answered_at: answered, silent_because: why }) {
