@@ -17,6 +17,8 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from byre_notify.api.callers import RateLimit
+from byre_notify.cameras.finders import FinderStore
+from byre_notify.cameras.marks import MarkStore
 from byre_notify.storage import retention
 from byre_shared.messages import TimeBudget
 from byre_shared.storage.model_store import ModelStore
@@ -174,6 +176,9 @@ def stocked(farm, receiver):
     farm.site.store.put(still_key("home", "north"), picture)
     farm.clip_for(events[-1], picture=picture)
     ModelStore(farm.site.store, "home", "north").put(b"model", {})
+    FinderStore(farm.site.store, "home", "north").keep(b"finder", [])
+    for number in range(3):
+        MarkStore(farm.site.store, "home", "north").keep(picture + bytes(number), [])
     token = farm.api.post("/tokens", json={"name": "x", "barns": ["home"]}).json()
     cow_id, calving = heats[0]["cow_id"], {"kind": "calving", "at": "2026-01-01T00:00:00Z"}
     calved = farm.api.post(f"/cows/{cow_id}/records", json=calving).json()
@@ -206,6 +211,7 @@ def every_route(farm, named):
         "merge_heats": {"heat_id": named["other_heat_id"]},
         "measure_lens": {"corners": SQUARE, "size_m": [8, 6]},
         "add_marks": {"jpeg": "/9j/AA==", "cows": [{"x": 1, "y": 1}]},
+        "say_which_pen": {"pen": "heifers"},
         "subscribe": {"url": named["url"], "barns": ["home"]},
         "create_token": {"name": "x", "barns": ["home"]},
         "rename_token": {"name": "y"},
@@ -232,7 +238,8 @@ def every_route(farm, named):
     herd_list = next(route for route in routes if route["url"].endswith("/cows/import"))
     herd_list |= {"json": None, "content": "number\n11\n"}
     routes.append({"method": "HEAD", "url": f"/events/{named['event_id']}/clip", "params": {}})
-    return sorted(routes, key=lambda route: route["method"] == "DELETE")
+    # A whole picture is given to a pen only once an empty scene has been saved.
+    return sorted(routes, key=lambda r: r["method"] == "DELETE" or r["url"].endswith("/pen"))
 
 
 def everything(farm):

@@ -59,7 +59,7 @@ def test_the_history_of_a_picture_that_is_split_stays_listed(farm, receiver):
     draw(farm, NORTH, {"name": "Mary's pen", "polygon": LEFT}, {"polygon": RIGHT})
     assert pens(farm) == [
         ("marys-pen", "Mary's pen", True),
-        ("pen", "pen", True),
+        ("pen-2", "pen-2", True),
         ("south", "south", True),
         ("north", "Gable", False),
     ]

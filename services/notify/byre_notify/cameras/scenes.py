@@ -72,11 +72,11 @@ def _with_ids(pens: Sequence[DrawnPen], barn: Barn, camera: Camera) -> Iterator[
     elsewhere = [pen for other in barn.cameras if other.id != camera.id for pen in pens_of(other)]
     by_name = {spelling(names.get(id_, id_)): id_ for id_ in (*stored.keys() - given, *elsewhere)}
     taken = {*names, *elsewhere, *given}
-    for pen in pens:
+    for number, pen in enumerate(pens, 1):
         is_newly_named = pen.name and (not pen.id or pen.name != stored.get(pen.id, pen.name))
         namesake = by_name.get(spelling(pen.name or "")) if is_newly_named else None
         heir = _whole_picture_pen(barn, camera, pen) if len(pens) == 1 else None
-        id_ = namesake or pen.id or heir or id_for(pen.name or "", taken, "pen")
+        id_ = namesake or pen.id or heir or id_for(pen.name or "", taken, f"pen-{number}")
         taken.add(id_)
         yield Pen(id=id_, name=pen.name, polygon=pen.polygon)
 
