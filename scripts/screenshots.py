@@ -4,6 +4,7 @@
 """
 
 import tempfile
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from byre_lab.sim import Barn
 from byre_lab.sim.suites import DEMO
 from tests.notify.web.browser import chromium, go, press, settle, tap, visit, wait_for_video
 from tests.notify.web.test_journey import cut_start
+from tests.rtsp import RtspServer
 from tests.servers import wait_for
 from tests.system.processes import RunningByre
 
@@ -46,6 +48,19 @@ def save(page: Page, name: str) -> None:
 
 def wait_for_picture(page: Page, name: str) -> None:
     expect(page.get_by_alt_text(name)).not_to_have_js_property("naturalWidth", 0)
+
+
+def try_camera(page: Page, folder: Path, video: Path) -> None:
+    with closing(RtspServer(folder)) as server, server.playing(video, "open/north"):
+        page.goto("/#/guide/camera")
+        page.get_by_text("Or type its address").click()
+        page.get_by_label("Brand").select_option(label="Another brand: type its stream's address")
+        page.get_by_label("Stream", exact=True).fill(server.url("open/north"))
+        press(page, "Continue")
+        wait_for_picture(page, "What the camera sees")
+    page.get_by_label("Name of the camera").fill("Heifer pen")
+    page.get_by_label("Name of the camera").blur()
+    save(page, "guide")
 
 
 def draw_pen(page: Page) -> None:
@@ -125,6 +140,7 @@ def follow_the_guide(folder: Path) -> None:
             page.goto(sign_in)
             review_mount(page, mounts[0]["id"])
             open_record(page)
+            try_camera(page, folder, video)
 
 
 if __name__ == "__main__":

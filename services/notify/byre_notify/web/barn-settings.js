@@ -32,6 +32,7 @@ export async function barnPage(page, id) {
     h("section.card", {}, form([inputs.fields, remote], "Save", save)),
     barn && [
       soft(`A new name keeps its history. Its id, for commands and programs, is ${id}.`),
+      barn.remote && [soft("Its box needs a token, which this command makes:"), h("pre", {}, `byre token create ${id}-box --role relay --barn ${id}`)],
       removeButton(page, `/barns/${id}`, barn.name, `Byre stops watching its ${count(barn.cameras.length, "camera")}.`),
     ]);
 }

@@ -39,7 +39,7 @@ export function cameraAdder(barn, onward) {
         twin && warning(`${twin.name} already has this address.`),
         !barn.remote && cameraTrial(barn.id, draft, reflectTrial(saveForm, "Save camera")),
         saveForm),
-      another("Choose another camera"));
+      another("Go back"));
   }
 
   async function added(camera) {

@@ -19,9 +19,10 @@ function savedTest(person) {
   const element = h(".stack.outcome");
   const connect = ({ code, link }) => [
     warning(`${person.name} ${NO_CHAT}.`),
-    h("p", {}, "On that person's phone, open the bot and tap Start. Or send it this from any chat or group that is to get the alerts:"),
+    h("p", {}, "In Telegram, find ", h("strong", {}, link ? `@${new URL(link).pathname.slice(1)}` : "your bot"),
+      " and send it this message, from the phone or the group that is to get the alerts:"),
     h("pre", {}, `/start ${code}`),
-    link && h("a.button", { href: link, target: "_blank", rel: "noreferrer" }, "Open the bot in Telegram"),
+    link && h("a.button", { href: link, target: "_blank", rel: "noreferrer" }, "Do that in Telegram on this device"),
     button("I have done that", run, "primary"),
   ];
   async function run() {

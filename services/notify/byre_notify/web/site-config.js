@@ -19,9 +19,7 @@ export function byId(items, id, what) {
   return found;
 }
 
-export const readOnlyNote = ({ read_only: why }) => why && h("section.card", {},
-  warning(why),
-  soft("You can still test the cameras and send test messages."));
+export const readOnlyNote = ({ read_only: why }) => why && warning(why);
 
 export const settingsFrame = (title, ...contents) =>
   h(".stack.settings", {}, h("a.back", { href: "#/settings" }, "‹ Settings"), h("h1", {}, title), contents);
