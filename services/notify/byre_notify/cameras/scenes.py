@@ -55,7 +55,9 @@ def completed(drawn: DrawnScene, barn: Barn, camera: Camera) -> tuple[Scene, lis
     from byre_shared.vision.calibration.whole_floor import whole_floor
 
     pen = Pen(id=camera.pen or camera.id, polygon=whole_floor(scene))
-    return scene.model_copy(update={"pens": (pen,)}), [_FLOOR_ADDED]
+    scene = scene.model_copy(update={"pens": (pen,)})
+    _check_geometry(scene)
+    return scene, [_FLOOR_ADDED]
 
 
 def _only_rectangle_is_watched(scene: Scene) -> bool:
