@@ -1,6 +1,7 @@
 """The researcher's guide, with its own files and commands."""
 
 import csv
+import re
 import shlex
 from pathlib import Path
 
@@ -21,7 +22,7 @@ def test_the_guide_goes_from_recordings_to_scores(demo, siglip, backbone, tmp_pa
             case ["text"]:
                 first, second = block.content.split()
                 record(demo, tmp_path / first, 0, 6)
-                record(demo, tmp_path / second, 6, 24)
+                record(demo, tmp_path / second, 6, 16)
             case ["csv", name]:
                 Path(name).write_text(block.content)
             case _:
@@ -36,5 +37,7 @@ def test_the_guide_goes_from_recordings_to_scores(demo, siglip, backbone, tmp_pa
         (heat,) = csv.DictReader(file)
     assert (heat["pen"], heat["local_time"][:18]) == ("north", "2026-01-05 02:00:0")
     assert "1 heat in the recordings" in Path("results/report.html").read_text()
-    print(printed[1])
-    assert "heats" in Path("results/scores.html").read_text()
+    for scores in (printed[1], Path("results/scores.html").read_text()):
+        assert re.search(r"Heats found\D+1 of 1", scores)
+        assert re.search(r"False mounts\D+0", scores)
+        assert "Drinking" in scores

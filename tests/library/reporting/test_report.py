@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -13,13 +14,13 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import byre
+from byre import workers
 from byre.reporting import page as report_page
 from byre_cli.main import app
 from tests.ingest.videos import read_video
 from tests.notify.sample_site import SampleSite
 from tests.notify.web.browser import SIZES, chromium, look
 from tests.recorders import record
-from tests.system import processes
 
 #: Half an hour before the clocks go back, which they do at 01:00 UTC.
 FIRST = datetime(2025, 10, 26, 0, 30, tzinfo=UTC)
@@ -151,18 +152,18 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
     barns = [{"id": "home", "cameras": [{"id": "c1", "name": "North", "pen": "heifers"}]}]
     farm.configure({"webhook": "http://127.0.0.1:9/none"}, barns=barns)
     undated = record(demo, settings.data_dir / "clip.mp4", 0, 4)
-    words = (
-        "import",
-        night / "recordings",
-        undated,
-        "--motion-only",
-        "--data-dir",
-        settings.data_dir,
-    )
-    first = processes.byre(*words)
-    assert first.stdout.startswith("Imported 3 mounts"), first.stderr
-    assert first.returncode == 2
-    assert "clip.mp4: its date and time are not known" in first.stderr
+    monkeypatch.setattr(os, "nice", lambda _: None)  # which would outlast this test
+    monkeypatch.setattr(workers, "CORES", 1)
+
+    def run_import():
+        sources = str(night / "recordings"), str(undated)
+        options = "--motion-only", "--data-dir", str(settings.data_dir)
+        return CliRunner().invoke(app, ["import", *sources, *options])
+
+    first = run_import()
+    assert first.stdout.startswith("Imported 3 mounts"), first.exception
+    assert isinstance(first.exception, byre.InputError)
+    assert "clip.mp4: its date and time are not known" in str(first.exception)
     assert [(h["pen"], h["mounts"]) for h in farm.heats()] == [("heifers", 2), ("south", 1)]
     assert [each["camera"] for each in farm.get("/footage")["items"]] == ["c1", "south"]
     events = farm.get("/events", action="mounting")["items"]
@@ -170,7 +171,7 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
 
     farm.does("PUT", f"/events/{events[0]['id']}/verdict", verdict="wrong")
     before = farm.get("/events"), farm.heats(), farm.get("/footage")
-    assert processes.byre(*words).stdout.startswith("Imported 0 mounts")
+    assert run_import().stdout.startswith("Imported 0 mounts")
     assert (farm.get("/events"), farm.heats(), farm.get("/footage")) == before
     assert farm.get("/deliveries")["items"] == []
     farm.close()
