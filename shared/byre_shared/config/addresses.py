@@ -44,7 +44,7 @@ class Address(NamedTuple):
         """Raises ValueError, which never repeats it, unless it is a camera's on the network."""
         scheme, login, rest = split_login(url.strip())
         if scheme.lower() not in SCHEMES or not rest:
-            raise ValueError("give a camera's address, such as rtsp://192.168.1.20/stream1")
+            raise ValueError("a camera has an address such as rtsp://192.168.1.20/stream1")
         host = re.split(r"[/?#]", rest)[0]
         found = _HOST.fullmatch(host)
         if not found or not 0 < int(found[2] or 1) < 2**16:
