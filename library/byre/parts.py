@@ -4,6 +4,7 @@ The seams lie at fixed times of the timeline. So the results are the same on any
 wherever the files were cut, and wherever a run was stopped.
 """
 
+import gc
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -131,6 +132,7 @@ def outcome_of(kept: Kept, part: Part) -> Outcome:
     except Exception as error:  # or no later run could get past this part
         _log.exception("Analysis failed")
         outcome = Outcome(error=describe(error))
+    gc.collect()  # the stages' pictures hang in cycles, and would pile up over many parts
     if outcome.error:
         first = part.footage.piece_at(part.start_s).path
         lost = f"up to {(part.end_s - part.start_s) / 60:.0f} minutes from {first} on were left out"

@@ -3,12 +3,13 @@ import pytest
 
 from byre_ingest.buffer import VideoBuffer
 from byre_ingest.closeups import FromFile, from_buffer
-from byre_ingest.footage import Footage
+from byre_ingest.footage import Footage, Piece
 from byre_shared.closeups import WithCloseUps
 from byre_shared.config import Camera
 from byre_shared.messages import CloseUpRequest, CloseUps, Tick
 from byre_shared.streams import CameraKey
 from tests.ingest.videos import write_video
+from tests.recorders import record
 
 SIZE = (320, 176)
 KEY = CameraKey("barn", "north")
@@ -44,6 +45,15 @@ def test_a_file_gives_the_pictures_asked_for_also_after_later_ones(video):
         shown = [time_shown(square) for square in cut(request(*times_s))]
         assert shown == pytest.approx([t_s % 10 for t_s in times_s], abs=0.08)
     assert cut(request(95)) == []
+
+
+def test_close_ups_go_across_a_cut_between_files(video, tmp_path):
+    spans = (0, 17.5), (17.5, 30)
+    pieces = tuple(Piece(record(video, tmp_path / f"{a}.mp4", a, b), a, b) for a, b in spans)
+    whole, cut = (FromFile(each, Camera(id="c")) for each in (video, Footage(pieces)))
+    squares = cut(request(17.3, 18, 19.5))
+    assert len(squares) == 3
+    np.testing.assert_array_equal(squares, whole(request(17.3, 18, 19.5)))
 
 
 def test_the_buffer_gives_the_same_as_the_file_at_any_analysed_size(video, media_redis):
