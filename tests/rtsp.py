@@ -51,10 +51,11 @@ class RtspServer:
         return f"rtsp://{login}127.0.0.1:{self.port}/{path}"
 
     @contextmanager
-    def playing(self, video, path, loop=True, jump_s=0):
+    def playing(self, video, path, loop=True, jump_s=0, cue=None):
         """Publishes in real time. Yields the wall-clock time of the first frame.
 
-        Each lap's timestamps start `jump_s` later than they should.
+        Each lap's timestamps start `jump_s` later than they should. With `cue`, an event, the first
+        picture stands still until that is set.
         """
         stop = threading.Event()
         with (
@@ -70,18 +71,33 @@ class RtspServer:
             sink.start_encoding()
             started_s, length_s = time.time(), source.duration / av.time_base
 
-            def play():
+            def schedule():
+                """Each packet, how much later than in the file it is sent, and its jump."""
+                waited_s = 0
+                while cue and not cue.is_set():
+                    yield packets[0], waited_s, 0
+                    waited_s += length_s / len(packets)
                 for lap in range(100 if loop else 1):
-                    for data, pts, dts, is_keyframe, time_base, stream in packets:
-                        shift = round(lap * length_s / time_base)
-                        if stop.wait(started_s + float((dts + shift) * time_base) - time.time()):
-                            return
-                        packet = av.Packet(data)
-                        shift += round(lap * jump_s / time_base)
-                        packet.pts, packet.dts = pts + shift, dts + shift
-                        packet.is_keyframe, packet.time_base = is_keyframe, time_base
-                        packet.stream = stream
-                        sink.mux(packet)
+                    yield from ((each, waited_s + lap * length_s, lap * jump_s) for each in packets)
+
+            def play():
+                for (
+                    data,
+                    pts,
+                    dts,
+                    is_keyframe,
+                    time_base,
+                    stream,
+                ), late_s, jumped_s in schedule():
+                    shift = round(late_s / time_base)
+                    if stop.wait(started_s + float((dts + shift) * time_base) - time.time()):
+                        return
+                    packet = av.Packet(data)
+                    shift += round(jumped_s / time_base)
+                    packet.pts, packet.dts = pts + shift, dts + shift
+                    packet.is_keyframe, packet.time_base = is_keyframe, time_base
+                    packet.stream = stream
+                    sink.mux(packet)
 
             thread = threading.Thread(target=play)
             thread.start()
