@@ -1,3 +1,4 @@
+import csv
 import json
 from itertools import count
 
@@ -12,6 +13,7 @@ from byre_cli.commands import evaluate_tracking, track
 from byre_lab.datasets.sequences import read_boxes, read_sequences
 from byre_lab.evaluation import trackers
 from byre_lab.sim.action_clips import write_clip
+from byre_lab.sim.occlusions import occluded
 from byre_shared.errors import InputError
 from tests.mhi.synthetic_cows import CAMERA, picture
 
@@ -53,7 +55,7 @@ def test_track_prints_a_line_for_each_frame(vot):
         (["--box", "1,2,3"], "X,Y,W,H"),
         (["--box", "100,100,0,50"], "no area"),
         (["--box", "900,100,50,50"], "outside the picture, which is 640×360"),
-        (["--box", "100,100,50,50", "--tracker", "crest"], "choose from"),
+        (["--box", "100,100,50,50", "--tracker", "mosse"], "choose from"),
     ],
 )
 def test_track_names_what_is_wrong(vot, options, cause):
@@ -71,12 +73,85 @@ def test_the_benchmark_scores_by_challenge_and_draws(vot, tmp_path):
     assert "kcf [1.00]" in plot.read_text()
 
 
+def test_the_benchmark_writes_the_papers_tables_and_plots(vot, tmp_path):
+    (vot / "sequence").write_text("action=running")
+    slide, out = vot.rename(tmp_path / "=1+1"), tmp_path / "out"
+    options = ["--tracker", "kcf", "--tracker", "dft", "--out", out]
+    first, *_ = lines(evaluate_tracking, "trackers", slide, *options)
+    assert first["actions"]["published"]["wrong"] == {"=1+1": "unknown"}
+    tables = {p.stem: list(csv.DictReader(p.read_text().splitlines())) for p in out.glob("*.csv")}
+    assert tables["success"] == [{"challenge": "OCC", "sequences": "1", "kcf": "1.0", "dft": "1.0"}]
+    assert [row["tracker"] for row in tables["actions"]] == ["kcf", "kcf", "dft", "dft"]
+    assert tables["fps-by-sequence"][0]["sequence"] == "'=1+1"
+    assert {p.stem for p in out.glob("*.png")} == {"curves", "precision", "success"}
+
+
+def test_occluded_copies_keep_the_truth_on_the_target(vot):
+    (vot / "sequence").write_text("fps=3")
+    (source,) = read_sequences(vot)
+    shots = list(occluded(source, np.random.default_rng(0)))
+    boxes = [box.round().astype(int) for _, box in shots]
+    coats = [
+        luma[b[1] : b[3], b[0] : b[2]].mean() for (luma, _), b in zip(shots, boxes, strict=True)
+    ]
+    assert len(shots) == 36
+    assert np.median(coats) == pytest.approx(picture((0, 0))[:56, :96].mean(), abs=8)
+    assert np.ptp(coats) > 20
+    assert np.ptp([b[2] - b[0] for b in boxes]) > 10
+
+
+def otb_sequence(folder, frames, truths):
+    (folder / "img").mkdir(parents=True)
+    jpeg = cv2.imencode(".jpg", np.zeros((32, 32), np.uint8))[1].tobytes()
+    for number in range(1, frames + 1):
+        (folder / "img" / f"{number:04}.jpg").write_bytes(jpeg)
+    for suffix, boxes in truths.items():
+        (folder / f"groundtruth_rect{suffix}.txt").write_text("2\t2\t9\t9\n" * boxes + "\n")
+
+
+def test_otb_as_it_is_downloaded(tmp_path):
+    otb_sequence(tmp_path / "Walking", 2, {"": 2})
+    assert read_sequences(tmp_path)[0].attributes == set()
+    otb_sequence(tmp_path / "David" / "David", 770, {"": 471})
+    otb_sequence(tmp_path / "Football1", 81, {"": 74})
+    otb_sequence(tmp_path / "Human4", 2, {".1": 0, ".2": 2})
+    otb_sequence(tmp_path / "Jogging", 2, {".1": 2, ".2": 2})
+    found = {s.name: s for s in read_sequences(tmp_path)}
+    assert list(found) == ["David", "Football1", "Human4.2", "Jogging.1", "Jogging.2", "Walking"]
+    assert (found["David"].files[0].name, found["Football1"].files[-1].name) == (
+        "0300.jpg",
+        "0074.jpg",
+    )
+    assert found["Jogging.2"].attributes == {"OCC", "DEF", "OPR"}
+
+
+def test_vot_masks_polygons_and_absent_frames(vot):
+    truth = ["0", "nan,nan,nan,nan", "m5,6,10,8,3,70,7", "5,6,15,6,9,14", "0,0,0,0"]
+    (vot / "groundtruth.txt").write_text("\n".join(truth))
+    with pytest.raises(InputError, match="first_frame=N"):
+        read_sequences(vot)
+    (vot / "sequence").write_text("first_frame=4")
+    (sequence,) = read_sequences(vot)
+    assert [path.stem for path in sequence.files] == ["6", "7", "8"]
+    np.testing.assert_equal(sequence.boxes, [[5, 6, 15, 14], [5, 6, 15, 14], [np.nan] * 4])
+
+
+def test_track_says_when_she_is_lost(tmp_path):
+    for n in range(9):
+        cv2.imwrite(str(tmp_path / f"{n}.png"), picture() if 3 <= n < 6 else picture((100, 100)))
+    options = [str(tmp_path), "--box", "100,100,96,56", "--rules", "published", "--fps", "5"]
+    *frames, _ = lines(track, *options)
+    assert [n for n, f in enumerate(frames) if f["lost"] and not f["box_xyxy"]] == [3, 4, 5]
+    assert "0.6 to    1.0 s  lost" in CliRunner().invoke(track.app, options).stdout
+
+
 def test_a_lost_frame_counts_against_a_tracker(vot):
     (sequence,) = read_sequences(vot)
     boxes = sequence.boxes + np.array([[0] * 4] * 6 + [[24, 0, 24, 0]] * 6)
     steps = [Step(0, tuple(box) if n < 9 else None) for n, box in enumerate(boxes.tolist())]
     scores = trackers.scores([trackers.Run(sequence, steps, 1.0)])
     assert (scores["precision"], scores["success"]) == (0.5, 0.75)
+    assert (scores["lost"], scores["astray"]) == (0.25, 0)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +159,8 @@ def test_a_lost_frame_counts_against_a_tracker(vot):
     [
         ("1,1,9,9\n" * 11, "11 boxes for 12 frames"),
         ("1,1,9\n", "line 1: need x, y, w, h"),
-        ("1,1,0,0\n" * 12, "a box with an area in the first"),
+        ("1,1,0,0\n" * 12, "a box with an area in two frames"),
+        ("1,1,2,2\n" * 12, "in the first frame, the box has no area"),
         ("900,900,9,9\n" * 12, "outside the frames"),
     ],
 )

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -23,12 +24,17 @@ from byre_shared.errors import InputError
 
 if TYPE_CHECKING:
     from byre_lab.datasets.sequences import Sequence
+    from byre_mhi.tracking.finder import Finder
+    from byre_shared.vision.backbone import Backbone
 
 app = typer.Typer()
 
 _Folder = Annotated[Path, typer.Argument(help="A sequence in OTB's or VOT's layout, or many.")]
 _Trackers = Annotated[
     list[str] | None, typer.Option(metavar="NAME", help=f"Repeatable: {TRACKERS}")
+]
+_Simulate = Annotated[
+    int | None, typer.Option(metavar="SEED", min=0, help="First write 60 simulated clips there.")
 ]
 
 
@@ -65,42 +71,80 @@ def trackers(
     tracker: _Trackers = None,
     each: Annotated[bool, typer.Option("--each", help="Also a row for each sequence.")] = False,
     curves: Annotated[Path | None, typer.Option(help="A PNG, SVG or PDF to draw.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Gets all the tables and plots.")
+    ] = None,
+    simulate: _Simulate = None,
+    occlude: Annotated[
+        int | None,
+        typer.Option(
+            metavar="SEED", min=0, help="Score copies with poles, look-alikes, zoom and pan."
+        ),
+    ] = None,
     weights: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """The second paper's benchmark: precision, success and speed, overall and by challenge."""
+    """The second paper's benchmark: precision, success, speed and actions, for each tracker."""
     from byre.trackers.choice import NAMES, tracker_named
     from byre_lab.datasets.sequences import read_sequences
-    from byre_lab.evaluation import trackers
+    from byre_lab.evaluation import tracker_plots, trackers
+    from byre_lab.evaluation.tracker_tables import Comparison
+    from byre_lab.sim.action_clips import write_clips
+    from byre_lab.sim.occlusions import occluded_copies
 
     if curves:
         new_file(curves, replace=True)
-    sequences = read_sequences(folder)
+        tracker_plots.check_format(curves)
+    if out:
+        _make_folder(out)
     starts = {name: tracker_named(name, weights) for name in tracker or NAMES}
-    by_tracker = {
-        name: [trackers.run(sequence, start, None) for sequence in _progress(sequences, name)]
-        for name, start in starts.items()
-    }
-    rows = []
-    for name, runs in by_tracker.items():
-        alone = [(run.sequence.name, [run]) for run in runs] * each
-        for subset, some in (*trackers.subsets(runs).items(), *alone):
-            precision, success = (curve.round(3).tolist() for curve in trackers.curves(some))
-            drawn = {"precision_curve": precision, "success_curve": success}
-            rows.append({"tracker": name, "set": subset} | trackers.scores(some) | drawn)
-    _show(rows, as_json, ("precision_curve", "success_curve"))
+    if simulate is not None:
+        write_clips(folder, simulate)
+    sequences = read_sequences(folder)
+    with TemporaryDirectory() as scratch:
+        if occlude is not None:
+            sequences = occluded_copies(sequences, Path(scratch), occlude)
+        finder = _finder(optional_backbone(weights)) if any(s.action for s in sequences) else None
+        comparison = Comparison(
+            {
+                name: [
+                    trackers.run(sequence, start, finder) for sequence in _progress(sequences, name)
+                ]
+                for name, start in starts.items()
+            }
+        )
+    if as_json:
+        _show(comparison.records(each), as_json)
+    else:
+        for table in comparison.tables(each):
+            print(f"\n{table.title}")
+            _show(table.rows, as_json)
     if curves:
-        trackers.plot(by_tracker, curves)
+        tracker_plots.overall(comparison.runs, curves)
+    if out:
+        comparison.write(out)
+
+
+def _make_folder(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    new_file(path / "overall.csv", replace=True)
+
+
+def _finder(backbone: Backbone | None) -> Finder | None:
+    from byre_mhi.tracking.finder import Finder
+    from byre_mhi.tracking.finder_model import FinderModel
+
+    return Finder(backbone, FinderModel.load(None)) if backbone else None
 
 
 @app.command()
 def actions(
     folder: _Folder,
     tracker: _Trackers = None,
-    simulate: Annotated[
-        int | None,
-        typer.Option(metavar="SEED", min=0, help="First write 60 simulated clips there."),
-    ] = None,
+    simulate: _Simulate = None,
     fit: Annotated[
         bool, typer.Option("--fit", help="Fit thresholds on a fifth, and score on the rest.")
     ] = False,
@@ -114,8 +158,6 @@ def actions(
     from byre_lab.evaluation import actions as scoring
     from byre_lab.evaluation import trackers
     from byre_lab.sim.action_clips import write_clips
-    from byre_mhi.tracking.finder import Finder
-    from byre_mhi.tracking.finder_model import FinderModel
     from byre_shared.config.tracking import BarnRules, PublishedRules
 
     starts = {name: tracker_named(name, weights) for name in tracker or ["steady"]}
@@ -126,7 +168,7 @@ def actions(
     if not clips:
         raise InputError(f"{folder}: too few clips have a `sequence` file with action=NAME in it")
     backbone = optional_backbone(weights)
-    finder = Finder(backbone, FinderModel.load(None)) if backbone else None
+    finder = _finder(backbone)
     true_runs = [scoring.truth(clip, finder) for clip in fitting]
     published = scoring.fit(PublishedRules(), true_runs, scoring.by_published)
     barn = scoring.fit(BarnRules(), true_runs, scoring.by_barn_rules)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-TRACKERS = "steady, bacf, kcf, csk, or siamese (SiamFC's way, on DINOv2's features)."
+TRACKERS = "steady, bacf, kcf, csk, ct, dft, rpt, or, on DINOv2's features, siamese or crest."
 
 
 @app.command()

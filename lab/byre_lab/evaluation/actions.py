@@ -126,6 +126,22 @@ def fit[Rules: (BarnRules, PublishedRules)](
     return rules
 
 
+def paper_thresholds(clips: list[Sequence]) -> PublishedRules:
+    """Fitted as the paper does: on the true boxes of a fifth of the clips."""
+    return fit(PublishedRules(), [truth(clip, None) for clip in split(clips)[0]], by_published)
+
+
+def by_each_rules(runs: list[Run], fitted: PublishedRules) -> dict[str, dict[str, Any]]:
+    """The accuracy of one tracker's runs. Fitted thresholds are scored on the other clips alone."""
+    rest = {id(clip) for clip in split([run.sequence for run in runs])[1]}
+    answers = {
+        "published": [(run.sequence, by_published(run, PublishedRules())) for run in runs],
+        "fitted": [(r.sequence, by_published(r, fitted)) for r in runs if id(r.sequence) in rest],
+        "barn": [(run.sequence, by_barn_rules(run, BarnRules())) for run in runs],
+    }
+    return {rules: accuracy(given) for rules, given in answers.items() if given}
+
+
 def accuracy(answers: list[tuple[Sequence, str]]) -> dict[str, Any]:
     """Overall, for each action as [right, clips], and each wrong answer."""
     by_action: dict[str, list[int]] = {}

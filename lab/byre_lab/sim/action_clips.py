@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from byre_lab.datasets.sequences import write_sequence
 from byre_lab.sim import Barn, Spec
 from byre_lab.sim.spec import ViewKind
 from byre_shared.arrays import Array
@@ -32,22 +32,18 @@ def write_clips(folder: Path, seed: int, view: ViewKind = "side") -> None:
 def write_clip(folder: Path, action: str, seeds: Iterator[int], view: ViewKind = "side") -> None:
     barn, start_s, end_s = next(filter(None, (_staged(action, seed, view) for seed in seeds)))
     times_s = np.arange(round(min(end_s + _AFTER_S, _LONGEST_S) * _FPS)) / _FPS
-    (folder / "img").mkdir(parents=True)
-    truth = []
-    for number, shot in enumerate(barn.shots(times_s), 1):
-        cv2.imencode(".jpg", shot.luma, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tofile(
-            folder / "img" / f"{number:04}.jpg"
-        )
-        truth.append(
-            [*shot.boxes[0, :2], *shot.boxes[0, 2:] - shot.boxes[0, :2], shot.shown[0].sum()]
-        )
-    boxes, shown = np.array(truth)[:, :4], np.array(truth)[:, 4]
-    np.savetxt(folder / "groundtruth_rect.txt", boxes + np.array([1, 1, 0, 0]), "%.1f", ",")
+    shown = []
+
+    def shots() -> Iterator[tuple[Array, Array]]:
+        for shot in barn.shots(times_s):
+            shown.append(shot.shown[0].sum())
+            yield shot.luma, shot.boxes[0]
+
     # Equation 7 needs the rest before and after.
-    first, last = (0, len(boxes)) if action == "lying_down" else (start_s * _FPS, end_s * _FPS)
-    span = f"{round(first) + 1}-{min(round(last), len(boxes))}"
-    (folder / "sequence").write_text(f"fps={_FPS}\naction={action}\naction_frames={span}\n")
-    (folder / "attrs.txt").write_text(", ".join(_attributes(boxes, shown, action)) + "\n")
+    first, last = (0, len(times_s)) if action == "lying_down" else (start_s * _FPS, end_s * _FPS)
+    span = f"{round(first) + 1}-{min(round(last), len(times_s))}"
+    boxes = write_sequence(folder, shots(), {"fps": _FPS, "action": action, "action_frames": span})
+    (folder / "attrs.txt").write_text(", ".join(_attributes(boxes, np.array(shown), action)) + "\n")
 
 
 def _staged(action: str, seed: int, view: ViewKind) -> tuple[Barn, float, float] | None:

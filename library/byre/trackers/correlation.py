@@ -17,7 +17,7 @@ from byre_mhi.tracking.tracker import Tracker, peak
 from byre_shared.arrays import Array, Box, Size
 
 
-class CorrelationTracker(Tracker):
+class CorrelationTracker[F: Filter](Tracker):
     #: Pixels on the side of a cell, and cells on the side of a square target.
     _cell: int = CELL
     _target_cells: float
@@ -36,13 +36,13 @@ class CorrelationTracker(Tracker):
         columns, rows = (2 * cv2.getOptimalDFTSize(round(side / 2)) for side in wanted)
         self._cells: Size = (columns, rows)
         self._taper = cv2.createHanningWindow(self._cells, cv2.CV_32F) ** 2
-        label = wrapped_gaussian(self._cells, self._label_sigma * self._target_cells)
-        self._filter = self._make_filter(label)
+        self._label = wrapped_gaussian(self._cells, self._label_sigma * self._target_cells)
+        self._filter = self._make_filter(self._label)
         self._filter.learn(self._window(luma, self.centre), 1.0)
         self._usual_match = 0.6 * self._match(luma, self.centre)[1]
 
     @abstractmethod
-    def _make_filter(self, label: Array) -> Filter: ...
+    def _make_filter(self, label: Array) -> F: ...
 
     def _features(self, patch: Array) -> Array:
         return gradients(patch)
@@ -66,7 +66,7 @@ class CorrelationTracker(Tracker):
         return float(1 - np.exp(-elapsed_s / self._memory_s))
 
 
-class Csk(CorrelationTracker):
+class Csk(CorrelationTracker[KernelFilter]):
     """Grey values, and a box of fixed size."""
 
     _cell, _target_cells, _margin, _label_sigma, _memory_s = 1, 40, 0.5, 1 / 16, 0.43
@@ -74,30 +74,31 @@ class Csk(CorrelationTracker):
     def _features(self, patch: Array) -> Array:
         return intensity(patch)
 
-    def _make_filter(self, label: Array) -> Filter:
+    def _make_filter(self, label: Array) -> KernelFilter:
         return KernelFilter(label, kernel_sigma=0.2)
 
 
-class Kcf(CorrelationTracker):
+class Kcf(CorrelationTracker[KernelFilter]):
     """Gradient histograms, and a box of fixed size."""
 
     _target_cells, _margin, _label_sigma, _memory_s = 12, 0.75, 0.1, 1.65
 
-    def _make_filter(self, label: Array) -> Filter:
+    def _make_filter(self, label: Array) -> KernelFilter:
         return KernelFilter(label, kernel_sigma=0.5)
 
 
-class Bacf(CorrelationTracker):
+class Bacf(CorrelationTracker[BackgroundAwareFilter]):
     """Gradient histograms, real background as negatives, and a width and height of their own."""
 
     _target_cells, _margin, _label_sigma, _memory_s = 12, 0.9, 1 / 16, 1.5
+    _size_steps_per_s = 10.0
 
     def __init__(self, luma: Array, box: Box) -> None:
         super().__init__(luma, box)
-        self._outline = Outline(luma, self.centre, self.extent)
+        self._outline = Outline(luma, self.centre, self.extent, self._size_steps_per_s)
         self._velocity = np.zeros(2)
 
-    def _make_filter(self, label: Array) -> Filter:
+    def _make_filter(self, label: Array) -> BackgroundAwareFilter:
         columns, rows = np.round(self._target / 2).astype(int).tolist()
         return BackgroundAwareFilter(label, (2 * columns, 2 * rows))
 
@@ -113,5 +114,5 @@ class Bacf(CorrelationTracker):
         return centre, match
 
     def _adapt(self, luma: Array, elapsed_s: float) -> None:
-        self.extent = self._outline.update(luma, self.centre, self.extent, self._rate(elapsed_s))
+        self.extent = self._outline.update(luma, self.centre, self.extent, elapsed_s)
         super()._adapt(luma, elapsed_s)

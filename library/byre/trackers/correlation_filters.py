@@ -70,7 +70,8 @@ class BackgroundAwareFilter:
         self._label = fft.rfft2(label)
         left, top = np.subtract(label.shape[::-1], target_cells) // 2
         self._support = np.zeros(label.shape, np.float32)
-        self._support[top : top + target_cells[1], left : left + target_cells[0]] = 1
+        self._inside = np.s_[..., top : top + target_cells[1], left : left + target_cells[0]]
+        self._support[self._inside] = 1
         self._model: Array = np.zeros((), np.complex64)
         self._filter = self._model
 
@@ -89,6 +90,10 @@ class BackgroundAwareFilter:
 
     def respond(self, window: Array) -> Array:
         return np.asarray(fft.irfft2((self._filter * fft.rfft2(window)).sum(0), self._shape))
+
+    def kernel(self) -> Array:
+        """The filter as (channels, rows, columns) weights over the target."""
+        return np.asarray(fft.irfft2(self._filter.conj(), self._shape)[self._inside], np.float32)
 
     def _cropped(self, spectrum: Array) -> Array:
         return np.asarray(fft.rfft2(fft.irfft2(spectrum, self._shape) * self._support))

@@ -9,6 +9,7 @@ from byre_shared.arrays import Array, Size
 #: Pixels on the side of one cell of gradients.
 CELL = 4
 _BINS = 18
+CHANNELS = _BINS + _BINS // 2 + 1
 _ANGLES = (np.arctan2(*np.mgrid[-255:256, -255:256]) * _BINS / (2 * np.pi)).round()
 #: The direction of each gradient (dy + 255, dx + 255) that a uint8 picture can have.
 _BIN_OF = (_ANGLES % _BINS).astype(np.uint8)
@@ -50,7 +51,7 @@ def gradients(patch: Array) -> Array:
 def _histograms(patch: Array, bin_of: Array) -> Array:
     height, width = patch.shape
     rows, columns, half = height // CELL, width // CELL, _BINS // 2
-    out = np.zeros((_BINS + half + 1, rows, columns), np.float32)
+    out = np.zeros((CHANNELS, rows, columns), np.float32)
     # A border of one cell takes the votes that fall outside.
     votes = np.zeros((rows + 2, columns + 2, _BINS), np.float32)
     for y in range(height):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from byre_shared.arrays import Array, Box, box_area, box_overlap
+from byre_shared.arrays import Array, Box, Size, box_area, box_overlap
 from byre_shared.errors import InputError
 
 MIN_SIDE_PX = 4
@@ -49,16 +49,21 @@ def vertex(before: float, at: float, after: float) -> float:
     return min(max((after - before) / (2 * bend), -1.0), 1.0)
 
 
+def check_first_box(box: Box, size: Size) -> None:
+    width, height = size
+    if not (np.isfinite(box).all() and min(box[2] - box[0], box[3] - box[1]) >= MIN_SIDE_PX):
+        raise InputError(f"the box has no area: each side needs {MIN_SIDE_PX} px or more")
+    if box_overlap(box, (0, 0, *size)) < _IN_VIEW or box_area(box) > 1.5 * width * height:
+        raise InputError(f"the box lies outside the picture, which is {width}×{height}")
+
+
 class Tracker(ABC):
     """Follows one box through (height, width) uint8 pictures of one size."""
 
     def __init__(self, luma: Array, box: Box) -> None:
         height, width = luma.shape
         self._picture: Box = (0, 0, width, height)
-        if not (np.isfinite(box).all() and min(box[2] - box[0], box[3] - box[1]) >= MIN_SIDE_PX):
-            raise InputError(f"the box has no area: each side needs {MIN_SIDE_PX} px or more")
-        if box_overlap(box, self._picture) < _IN_VIEW or box_area(box) > 1.5 * width * height:
-            raise InputError(f"the box lies outside the picture, which is {width}×{height}")
+        check_first_box(box, (width, height))
         self.centre, self.extent = centre_and_extent(box)
         self.lost = False
         self._usual_match: float | None = None
@@ -71,8 +76,8 @@ class Tracker(ABC):
         """The box in the next picture, or None while the target is hidden or out of view."""
         centre, match = self._search(luma, elapsed_s)
         usual = self._usual_match or match
-        in_view = box_overlap(box_of(centre, self.extent), self._picture) >= _IN_VIEW
-        self.lost = not in_view or match <= max(usual * (_FIND if self.lost else _LOSE), 1e-3)
+        least = max(usual * (_FIND if self.lost else _LOSE), 1e-3)
+        self.lost = not self._in_view(centre) or match <= least
         if self.lost:
             return None
         self._usual_match = usual + (match - usual) * min(elapsed_s / 2, 0.3)
@@ -81,9 +86,12 @@ class Tracker(ABC):
         self.extent = np.clip(self.extent, MIN_SIDE_PX, self._picture[2:])
         return self.box
 
+    def _in_view(self, centre: Array) -> bool:
+        return box_overlap(box_of(centre, self.extent), self._picture) >= _IN_VIEW
+
     @abstractmethod
     def _search(self, luma: Array, elapsed_s: float) -> tuple[Array, float]:
-        """The likeliest centre, and how well it matches."""
+        """The likeliest centre, and how well it matches: 1 or 0 if that is not measured."""
 
     @abstractmethod
     def _adapt(self, luma: Array, elapsed_s: float) -> None:
