@@ -14,7 +14,7 @@ from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import byre
-from byre import workers
+from byre import analysis, pipeline, workers
 from byre.reporting import page as report_page
 from byre_cli.main import app
 from tests.ingest.videos import read_video
@@ -53,8 +53,12 @@ def night(demo, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def found(night, backbone, siglip):
-    return byre.report(night / "recordings", out=night / "out", config=night / "byre.yaml")
+def found(night, backbone):
+    """With tracks. The look is slow, and the guide's test has it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pipeline, "when_needed", lambda _: lambda: None)
+        patch.setattr(analysis, "siglip_is_at_hand", lambda _: True)
+        return byre.report(night / "recordings", out=night / "out", config=night / "byre.yaml")
 
 
 def table(path):
