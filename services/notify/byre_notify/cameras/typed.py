@@ -44,11 +44,6 @@ class TypedCamera(BaseModel):
     rotate: int | None = Field(None, examples=[0])
 
 
-def camera_address(text: str) -> str:
-    """Raises ValueError unless the app may save it."""
-    return Address.of(text).url
-
-
 def shown_address(url: SecretStr | None, config_text: str) -> str | None:
     """Never with its login, and with its path only if the config has that in plain sight."""
     if (address := Address.in_config(url)) is None:
