@@ -52,9 +52,9 @@ def messages_of(track):
     return [*(Tracks(s.t_s, SIZE, (Track(1, (s,)),)) for s in track), Gap(track[-1].t_s)]
 
 
-def watched(messages, camera=CAMERA):
+def watched(messages, camera=CAMERA, any_view=False):
     """The events in order of time, and the time budgets."""
-    watcher = Watcher("barn", camera)
+    watcher = Watcher("barn", camera, any_view)
     out = [found for message in messages for found in watcher.process(message)]
     events = sorted((e for e in out if isinstance(e, Event)), key=lambda event: event.start_s)
     return events, [budget for budget in out if isinstance(budget, TimeBudget)]

@@ -76,7 +76,7 @@ def test_an_action_is_the_same_at_any_size_and_frame_rate(action, fps, scale):
 def test_a_cow_at_rest_is_not_called_standing_until_she_gets_up():
     keys = [*DOWN, (200, 1, 1.22, 0.38), (204, 1, 1, 0.6), (215, 1, 1, 0.6)]
     track = sightings(keys, looks=[(0, 0.1), (10, 0.8), (206, 0.1)])
-    events, budgets = watched(messages_of(track))
+    events, budgets = watched(messages_of(track), any_view=True)
     assert [e.action for e in events] == ["standing", "lying_down", "getting_up", "standing"]
     assert (events[1].start_s, events[1].end_s) == pytest.approx((4, 8), abs=1)
     assert sum(b.lying_cow_s for b in budgets) == pytest.approx(192, abs=3)
@@ -99,9 +99,19 @@ def test_from_overhead_no_jump_or_lying_down_is_read_into_the_path():
 )
 def test_a_still_cow_is_what_the_finder_says_or_unknown(looks, state):
     track = sightings([(0, 1, 1, 0.6), (50, 1, 1, 0.6)], looks=looks)
-    events, (budget,) = watched(messages_of(track))
+    events, (budget,) = watched(messages_of(track), any_view=True)
     assert getattr(budget, f"{state}_cow_s") == pytest.approx(50)
     assert [event.action for event in events] == ["standing"] * (state == "standing")
+
+
+@pytest.mark.parametrize(
+    ("camera", "looks", "is_booked"),
+    [(OVERHEAD, [(0, 0.1)], True), (OVERHEAD, [], False), (Camera(id="cam"), [(0, 0.1)], False)],
+)
+def test_postures_are_booked_only_from_overhead_and_with_the_finder(camera, looks, is_booked):
+    _, (budget,) = watched(messages_of(sightings(ACTS["walking"], looks=looks)), camera)
+    assert (budget.unknown_cow_s < budget.watched_s - 1) is is_booked
+    assert budget.distance_m == pytest.approx(1.5 * 2.4, rel=0.05)
 
 
 def test_a_walk_is_measured_in_metres_and_put_in_its_pen():

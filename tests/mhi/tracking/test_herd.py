@@ -122,5 +122,5 @@ def test_a_cow_at_rest_keeps_her_time_while_another_walks_over_her():
         moved = cv2.absdiff(luma, luma if before is None else before) > 20
         frame, before = Frame(n / 4, SIZE, luma), luma
         messages += herd.update(frame, moved.astype(np.uint8) * 255)
-    _, budgets = watched([*messages, herd.report(frame)])
+    _, budgets = watched([*messages, herd.report(frame)], any_view=True)
     assert sum(budget.lying_cow_s for budget in budgets) == pytest.approx(120, abs=12)

@@ -119,12 +119,28 @@ def test_budgets_add_up_by_the_hour_once_and_no_cow_counts_twice(farm):
         "lying_share": 0.625,
         "standing_share": 0.25,
         "moving_share": 0.125,
+        "posture_known_share": 0.8,
         "distance_m": 300,
         "metres_per_cow_hour": 30,
         "lying_bouts": 60,
     }
     metrics = farm.api.get("http://testserver/metrics").text
     assert 'byre_pen_lying_share{barn="home",pen="heifers"} 0.625' in metrics
+
+
+def test_postures_have_no_figure_with_few_cows_or_little_known(farm):
+    def unjudged(start_s):
+        return TimeBudget("home", "south", "heifers", start_s, 60.0, 0, 0, 0, 1200, 5.0, 0)
+
+    farm.take(minute(NOON - 3 * HOUR, cows=2), unjudged(NOON - 2 * HOUR))
+    farm.take(unjudged(NOON - HOUR), minute(NOON - HOUR))
+    query = {"barn": "home", "pen": "heifers", "since": "2026-06-10T08:00:00Z"}
+    names = "animals", "lying_share", "moving_share", "lying_bouts", "metres_per_cow_hour"
+    assert [[hour[name] for name in names] for hour in farm.get("/budgets", **query)["items"]] == [
+        [2, None, None, None, 150],
+        [20, None, None, None, 15],
+        [10, 0.625, 0.125, 1, 30],
+    ]
 
 
 def test_the_hour_that_comes_twice_in_autumn_is_two_hours(farm):

@@ -57,6 +57,11 @@ def test_a_week_has_a_bar_and_a_figure_for_each_day(page, farm):
     lying.locator(".hour").nth(4).tap()
     expect(lying).to_contain_text("Mon 8 Jun 2026: not watched")
     look(page, "week")
+    farm.take(TimeBudget("home", "south", "calves", NOON - HOUR, HOUR, 0, 0, 0, 9 * HOUR, 450, 0))
+    page.goto("/#/pens/home/calves")
+    expect(lying).to_contain_text("needs a camera that looks straight down")
+    expect(page.get_by_label("Walked per cow")).to_contain_text("50 m on average")
+    look(page, "no-lying-figure")
 
 
 def test_a_token_that_was_copied_badly_is_refused_and_forgotten(page):

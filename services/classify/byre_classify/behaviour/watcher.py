@@ -1,6 +1,7 @@
 """One camera's tracks in, events and time budgets out."""
 
 import math
+from dataclasses import replace
 
 from byre_classify.behaviour.budgets import Ledger
 from byre_classify.behaviour.postures import Deed, Postures, Spell
@@ -16,8 +17,11 @@ _LATE_START_S = 35.0
 
 
 class Watcher:
-    def __init__(self, barn: str, camera: Camera) -> None:
-        self._barn, self._camera = barn, camera
+    def __init__(self, barn: str, camera: Camera, any_view: bool = False) -> None:
+        """With `any_view`, postures are booked where they can't be trusted, to measure how far."""
+        self._barn, self._camera, self._any_view = barn, camera, any_view
+        #: Until the finder has looked, only cows that move have tracks.
+        self._finder_looked = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -54,6 +58,7 @@ class Watcher:
             cow = cow or Postures(track.sightings[0], view, self._camera.tracking.rules)
             self._cows[track.number] = cow
             for sighting in track.sightings:
+                self._finder_looked |= sighting.lying is not None
                 notes += cow.add(sighting)
         for cow in ended.values():
             notes += cow.close()
@@ -63,12 +68,21 @@ class Watcher:
             if (pen := view.pen_at(note.box, self._camera.id)) is None:
                 continue
             if isinstance(note, Spell):
-                self._ledger.add(pen, note)
+                self._ledger.add(pen, self._as_far_as_known(note, view))
             else:
                 events.append(self._event(note, pen, view))
         booked = [cow.booked_s for cow in self._cows.values()]
         until_s = min([tracks.t_s - _LATE_START_S, *booked]) if tracks else math.inf
         return [*events, *self._ledger.settle(until_s)]
+
+    def _as_far_as_known(self, spell: Spell, view: View) -> Spell:
+        """From the side, lying cows hide behind standing ones, and fittings pass for lying cows.
+
+        The share that seems to lie can then be half the true one, or twice it.
+        """
+        if self._any_view or (view.overhead and self._finder_looked):
+            return spell
+        return replace(spell, state="unknown", starts_bout=False)
 
     def _event(self, deed: Deed, pen: str, view: View) -> Event:
         box = view.box_to_source(deed.box)

@@ -29,6 +29,9 @@ _SUMS = (
     "lying_bouts",
 )
 Measure = Literal["lying_share", "metres_per_cow_hour"]
+#: Postures have a figure if they were known for this share of the cows' time, with this many cows
+#: in view on average. With fewer, one trough that is taken for a lying cow would decide it.
+_LEAST_KNOWN_SHARE, _FEWEST_COWS = 0.5, 3
 #: Three hours at once, since feeding or milking an hour late is no news.
 _WINDOW_H = 3
 _NORM_DAYS, _FEWEST_NORM_DAYS = 14, 5
@@ -51,13 +54,17 @@ class Budget(Resource):
     animals: float | None = Field(examples=[11.6])
     """In view, on average."""
     lying_share: float | None = Field(examples=[0.52])
-    """The three shares are of the time in which a cow's posture was known."""
+    """The three shares are of the cows in view, while their posture was known. They are null with
+    under three cows in view, or if `posture_known_share` is under a half."""
     standing_share: float | None = Field(examples=[0.41])
     moving_share: float | None = Field(examples=[0.07])
+    posture_known_share: float | None = Field(examples=[0.93])
+    """Of the time of the cows in view. It is 0 unless the camera looks down from overhead."""
     distance_m: float = Field(examples=[640])
     """All cows together."""
     metres_per_cow_hour: float | None = Field(examples=[55])
-    lying_bouts: int = Field(examples=[5])
+    lying_bouts: int | None = Field(examples=[5])
+    """Null where cows were in view and the shares are null."""
 
 
 class Unusual(Resource):
@@ -119,10 +126,19 @@ def _cow_s(row: BudgetRow) -> float:
     return row.lying_cow_s + row.standing_cow_s + row.moving_cow_s + row.unknown_cow_s
 
 
+def _tells_postures(row: BudgetRow) -> bool:
+    cow_s = _cow_s(row)
+    enough_cows = cow_s > 0 and cow_s >= _FEWEST_COWS * row.watched_s
+    return enough_cows and cow_s - row.unknown_cow_s >= _LEAST_KNOWN_SHARE * cow_s
+
+
 def best_views(rows: Iterable[BudgetRow]) -> dict[tuple[str, str], dict[int, BudgetRow]]:
-    """By barn and pen, then hour: the camera that saw most, so that no cow counts twice."""
+    """By barn and pen, then hour: one camera, so that no cow counts twice.
+
+    It is the one that saw most, of those that tell postures if there are any.
+    """
     best: dict[tuple[str, str], dict[int, BudgetRow]] = defaultdict(dict)
-    for row in sorted(rows, key=lambda row: (_cow_s(row), row.watched_s, row.camera)):
+    for row in sorted(rows, key=lambda r: (_tells_postures(r), _cow_s(r), r.watched_s, r.camera)):
         best[row.barn, row.pen][row.hour_s] = row
     return best
 
@@ -130,6 +146,7 @@ def best_views(rows: Iterable[BudgetRow]) -> dict[tuple[str, str], dict[int, Bud
 def total(start_s: float, rows: Sequence[BudgetRow]) -> Budget:
     sums = BudgetRow(**{name: sum(getattr(row, name) for row in rows) for name in _SUMS})
     known_s = _cow_s(sums) - sums.unknown_cow_s
+    judged_s = known_s if _tells_postures(sums) else 0
 
     def ratio(part: float, whole: float) -> float | None:
         return round(part / whole, 4) if whole > 0 else None
@@ -138,12 +155,13 @@ def total(start_s: float, rows: Sequence[BudgetRow]) -> Budget:
         start=utc(start_s),
         watched_s=round(sums.watched_s, 1),
         animals=ratio(_cow_s(sums), sums.watched_s),
-        lying_share=ratio(sums.lying_cow_s, known_s),
-        standing_share=ratio(sums.standing_cow_s, known_s),
-        moving_share=ratio(sums.moving_cow_s, known_s),
+        lying_share=ratio(sums.lying_cow_s, judged_s),
+        standing_share=ratio(sums.standing_cow_s, judged_s),
+        moving_share=ratio(sums.moving_cow_s, judged_s),
+        posture_known_share=ratio(known_s, _cow_s(sums)),
         distance_m=round(sums.distance_m, 1),
         metres_per_cow_hour=ratio(sums.distance_m * HOUR_S, _cow_s(sums)),
-        lying_bouts=sums.lying_bouts,
+        lying_bouts=sums.lying_bouts if judged_s or not _cow_s(sums) else None,
     )
 
 

@@ -29,6 +29,7 @@ const PERIODS = {
 };
 const MEASURES = [
   { title: "Time spent lying", kind: "rest", measure: "lying_share",
+    withheld: "No figure. Lying time needs a camera that looks straight down and is set up as overhead, with at least three cows in view.",
     topFor: () => 1, text: (share) => `${Math.round(share * 100)}%` },
   { title: "Walked per cow and hour", kind: "walking", measure: "metres_per_cow_hour",
     topFor: (most) => Math.ceil(Math.max(most, 1) / 20) * 20, text: (metres) => `${Math.round(metres)} m` },
@@ -61,13 +62,14 @@ function barsOf(barn, hours, { barOf, most = Infinity }) {
 function readingOf(bar, value, text) {
   const watched = `${lasting(bar.watchedS * 1000)} watched`;
   if (!bar.watchedS) return "not watched";
-  return value === null ? `nothing to measure, ${watched}` : `${text(value)}, ${Math.round(bar.animals)} in view, ${watched}`;
+  return value === null ? `no figure, ${Math.round(bar.animals)} in view, ${watched}` : `${text(value)}, ${Math.round(bar.animals)} in view, ${watched}`;
 }
 
-function chart({ title, measure, topFor, text, kind }, barn, bars, period) {
+function chart({ title, measure, topFor, text, kind, withheld }, barn, bars, period) {
   const values = bars.map((bar) => mean(bar.hours, measure));
   const [top, overall] = [topFor(Math.max(...values)), mean(bars.flatMap((bar) => bar.hours), measure)];
-  const reading = soft(overall === null ? "No cows were followed in this time." : `Each bar is ${period.unit}. Tap one to read it.`);
+  const whyNone = bars.some((bar) => bar.animals > 0) ? withheld : "No cows were followed in this time.";
+  const reading = soft(overall === null ? whyNone : `Each bar is ${period.unit}. Tap one to read it.`);
   const columns = bars.map((bar, index) => {
     const value = values[index];
     const words = `${period.title(barn, bar)}: ${readingOf(bar, value, text)}`;
