@@ -3,7 +3,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 import pytest
 
 from byre_notify.cameras import scenes
@@ -14,6 +13,7 @@ from byre_shared.messages import TimeBudget
 from byre_shared.vision.view import View
 from tests.notify.sample_site import HOUR, NOON, mount
 from tests.shared.vision import synthetic_camera
+from tests.shared.vision.synthetic_camera import PEN
 
 LEFT = [[0.1, 0.1], [0.4, 0.1], [0.4, 0.9], [0.1, 0.9]]
 RIGHT = [[0.6, 0.1], [0.9, 0.1], [0.9, 0.9], [0.6, 0.9]]
@@ -103,17 +103,17 @@ def test_a_crossed_pen_from_an_earlier_release_holds_nothing_up(farm):
     assert farm.api.put(f"{NORTH}/scene", json=scene).json()["saved"]
 
 
-@pytest.mark.parametrize("pose", [{}, {"tilt_deg": -20, "turn_deg": 30}, {"focal": 300}])
-def test_a_lens_measured_on_a_small_rectangle_leaves_the_whole_pen_watched(pose):
-    truth, camera = synthetic_camera.Camera(**pose), Camera(id="north")
+def test_a_lens_measured_on_a_small_rectangle_leaves_the_whole_pen_watched(farm):
+    truth = synthetic_camera.Camera()
     floor = Floor(corners=truth.fractions([[5, 3], [7, 3], [7, 4], [5, 4]]), size_m=(2, 1))
-    drawn = scenes.DrawnScene(**dict(truth.scene(floor=floor)))
-    scene, (note,) = scenes.completed(drawn, Barn(id="home", cameras=[camera]), camera)
-    assert "has drawn one around all the floor" in note
-    view = View(scene, truth.size)
-    for x, y in view.from_source(truth.project(synthetic_camera.PEN, above_m=1.2)):
-        assert np.less([0, 0, x, y], [x, y, *view.size]).all()
-        assert view.pen_at((x - 1, y - 1, x + 1, y + 1), "no pen") == "north"
+    scene = truth.scene(floor=floor).model_dump()
+    assert farm.api.put(f"{NORTH}/scene", json=scene | {"view": "overhead"}).status_code == 422
+    for pens, is_flattened in ([], False), ([{"polygon": truth.fractions(PEN)}], True):
+        scene = farm.api.put(f"{NORTH}/scene", json=scene | {"pens": pens}).json()["scene"]
+        view = View(farm.site.config.barns[0].cameras[0].scene, truth.size)
+        corners = view.from_source(truth.project(PEN, above_m=1.2))
+        assert ((corners > -1) & (corners < view.size)).all()
+        assert view.overhead == is_flattened
 
 
 def both_see(farm, start_s):

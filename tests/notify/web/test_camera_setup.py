@@ -91,7 +91,7 @@ def test_the_bend_and_the_marks_are_saved_and_a_finder_is_asked_for(page, farm):
     shows(page, "3 snapshots marked")
     tap(page, (0.75, 0.5))
     save(page)
-    shows(page, "has drawn one around all the floor")
+    shows(page, "The whole picture is still watched")
     scene = farm.get(f"{NORTH}/scene")
     assert (scene["lens"]["fx"], max(scene["floor"]["size_m"])) == (160.65, 12.5)
     assert [len(each.cows) for each in marks.snapshots()] == [1, 1, 2]

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from pydantic import Field
 
@@ -19,9 +20,8 @@ from byre_shared.errors import InputError
 #: As shares of the picture. Taps along one line stray less than the first; a chain is the second.
 _NARROWEST_PEN, _NARROWEST_MASK = 0.02, 0.002
 _ONLY_RECTANGLE = "Only the measured rectangle is watched. Draw a pen to watch more."
-_FLOOR_ADDED = (
-    "A flattened picture shows only its pens, so Byre has drawn one around all the floor that it "
-    "can see. Drag its corners to the fences, and Byre will see the cows larger."
+_NOT_FLATTENED = (
+    "The whole picture is still watched. Draw its pens, and Byre will flatten them into a plan."
 )
 
 
@@ -47,17 +47,26 @@ def completed(drawn: DrawnScene, barn: Barn, camera: Camera) -> tuple[Scene, lis
     _check_names(scene, camera.scene)
     _check_outlines(scene, camera.scene)
     _check_geometry(scene)
+    return _watching_all(scene, camera.scene)
+
+
+def _watching_all(scene: Scene, stored: Scene) -> tuple[Scene, list[str]]:
+    """Flattening waits for pens. A plan of all the floor in view makes cows too small to judge."""
+    was_waiting = stored.view == "oblique" and _only_rectangle_is_watched(_seen_as(None, stored))
+    if was_waiting and scene.view == "oblique":
+        _check_geometry(scene := _seen_as(None, scene))
     if not _only_rectangle_is_watched(scene):
         return scene, []
     # In a scene from `byre calibrate`, the rectangle is the pen.
-    if scene.floor == camera.scene.floor and _only_rectangle_is_watched(camera.scene):
+    if scene.floor == stored.floor and _only_rectangle_is_watched(stored):
         return scene, [_ONLY_RECTANGLE]
-    from byre_shared.vision.calibration.whole_floor import whole_floor
+    if scene.view == "overhead":
+        raise InputError("draw the pen too: from overhead, only the rectangle would be watched")
+    return _seen_as("oblique", scene), [_NOT_FLATTENED]
 
-    pen = Pen(id=camera.pen or camera.id, polygon=whole_floor(scene))
-    scene = scene.model_copy(update={"pens": (pen,)})
-    _check_geometry(scene)
-    return scene, [_FLOOR_ADDED]
+
+def _seen_as(view: Literal["oblique"] | None, scene: Scene) -> Scene:
+    return scene.model_copy(update={"view": view})
 
 
 def _only_rectangle_is_watched(scene: Scene) -> bool:

@@ -60,5 +60,5 @@ export function wholePictureField(cameras, camera) {
   const others = [...new Set(cameras.flatMap(({ pens }) => pens))].filter((other) => other !== camera);
   const choices = [[camera, "A pen of its own"], ...others.map((other) => [other, `The pen ${penName(barn, other)}`])];
   const choose = (chosen) => answer({ barn, camera }, chosen).catch((error) => toast(error.message, { stays: true, problem: true }));
-  return others.length ? field("With no pens drawn, the whole picture is", select(choices, pen, choose, "The whole picture is")) : null;
+  return others.length ? field("The whole picture shows", select(choices, pen, choose)) : null;
 }
