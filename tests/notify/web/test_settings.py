@@ -112,6 +112,12 @@ def test_a_person_is_connected_on_telegram_and_changed(page, farm, bot_api, rece
     shows(page, "token is wrong")
     assert farm.get("/config")["recipients"] == []
     press(page, "Email")
+    fill(page, Send_alerts_to="vet@farm.test", Send_them_from="mary@farm.test")
+    page.get_by_label("account's password").fill("x")
+    page.get_by_label("outgoing server").fill("127.0.0.1")
+    fill(page, Port=str(free_port()))
+    press(page, "Send a test and save")
+    shows(page, "could not be reached")
     look(page, "settings-email")
     press(page, "Telegram")
     fill(page, Bot_token=f"Use this token to access the HTTP API: {BOT_TOKEN} Keep it secure")
