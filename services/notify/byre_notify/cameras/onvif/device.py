@@ -66,8 +66,6 @@ class Device:
         self.url = url
         self._http, self._user, self._password = http, user, password
         self._clock_ahead = timedelta()
-        #: Set once the device has asked for HTTP's digest in place of WS-Security.
-        self._digest: httpx.DigestAuth | None = None
 
     async def read_clock(self) -> None:
         """A login must bear the device's own time, and a barn's cameras are often years out."""
@@ -85,10 +83,11 @@ class Device:
 
     async def call(self, url: httpx.URL, namespace: str, name: str, fields: str = "") -> Element:
         """Returns the answer's envelope. `fields` is XML."""
-        header = self._security() if self._user and not self._digest else ""
+        header = self._security() if self._user and not self._http.auth else ""
         answer = await self._post(url, namespace, name, fields, header)
         if header and "digest" in answer.headers.get("www-authenticate", "").lower():
-            self._digest = httpx.DigestAuth(self._user, self._password)
+            # From here on, HTTP's digest takes the place of WS-Security.
+            self._http.auth = httpx.DigestAuth(self._user, self._password)
             return await self.call(url, namespace, name, fields)
         if answer.status_code in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
             raise LoginRefused
@@ -105,9 +104,7 @@ class Device:
         content = soap.envelope(header, f'<{name} xmlns="{namespace}">{fields}</{name}>')
         kind = f'application/soap+xml; charset=utf-8; action="{namespace}/{name}"'
         try:
-            return await self._http.post(
-                url, content=content, headers={"Content-Type": kind}, auth=self._digest
-            )
+            return await self._http.post(url, content=content, headers={"Content-Type": kind})
         except httpx.ConnectError, httpx.TimeoutException:
             raise InputError(
                 "the camera does not answer; check its address, and that ONVIF is switched on in it"
