@@ -24,7 +24,7 @@ export function cameraTrial(barn, draft, done, typed = () => ({})) {
     alarm(plainError(problem)),
     certificate && [
       soft("Cameras sign their own certificates. If this is your camera, Byre will accept this one and no other:"),
-      h("pre.fingerprint", {}, certificate.toUpperCase().match(/../g).join(" ")),
+      h("pre", {}, certificate.toUpperCase().match(/../g).join(" ")),
       mend("Trust this certificate", { certificate }, "primary"),
     ],
     !certificate && mend("Try again", {}),
