@@ -151,4 +151,4 @@ def test_the_default_succeeds_on_real_sequences(reference, name, least_auc):
 def test_the_default_outlasts_occlusions_of_real_sequences(reference, tmp_path):
     copies = occluded_copies(read_sequences(reference / "footage/tracking"), tmp_path, seed=1)
     scores = trackers.scores([trackers.run(c, tracker_named("steady"), None) for c in copies])
-    assert scores["success"] >= 0.5
+    assert scores["success"] >= 0.65

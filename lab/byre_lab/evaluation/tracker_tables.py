@@ -68,7 +68,7 @@ class Comparison:
         for name, _, rows in (*self.tables(each=True), Table("sequences", "", listed)):
             path = folder / f"{name}.csv"
             try:
-                lines = [list(rows[0]), *(list(map(_cell, row.values())) for row in rows)]
+                lines = [list(map(_cell, line)) for line in (rows[0], *map(dict.values, rows))]
                 path.write_text(csv_text(lines), "utf-8", newline="")
             except OSError as error:
                 raise InputError(f"{path}: {error.strerror}") from None

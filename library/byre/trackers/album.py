@@ -55,7 +55,8 @@ class Album:
         self._others = np.vstack([self._others, looks])[-_MOST_OF_OTHERS:]
 
     def _keep_backdrop(self, luma: Array, centre: Array, extent: Array) -> None:
-        self._backdrop, self._since_backdrop = (luma.copy(), centre, extent), np.eye(3)
+        self._backdrop = luma.copy(), centre, extent
+        self._since_backdrop: Array = np.eye(3)
 
     def _as_before(self, looks: Array, places: Array, extent: Array) -> Array:
         """How each place resembles what was there while she was last seen somewhere else."""

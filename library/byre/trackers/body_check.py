@@ -46,4 +46,5 @@ class BodyCheck:
     def _settle(self, luma: Array, centre: Array, extent: Array) -> None:
         self._cow_px = cow_px_of(box_of(centre, extent))
         self._key, self._key_centre = Keyframe(luma, centre, extent, self._cow_px), centre
-        self._key_age_s = self._unchecked_s = 0.0
+        self._key_age_s: float = 0.0
+        self._unchecked_s: float = 0.0
