@@ -130,11 +130,14 @@ class Batch:
         shares = [
             split(each, self.motion_only, self.weights, self.no_tracks) for each in self.timelines
         ]
+        said: set[str] = set()  # advice on a model holds for every timeline
         with closing(self._outcomes([part for parts in shares for part in parts])) as outcomes:
             for timeline, parts in zip(self.timelines, shares, strict=True):
                 for findings in join(timeline, zip(parts, outcomes, strict=False)):
                     for note in findings.notes:
-                        _log.warning("%s", note)
+                        if note not in said:
+                            _log.warning("%s", note)
+                    said.update(findings.notes)
                     yield findings
 
     def events(self) -> Iterator[Event]:
@@ -176,7 +179,7 @@ class Batch:
         """Once, with their own progress bars. Returns which of them can be had."""
         if self.motion_only or not self.timelines:
             return False, False
-        backbone = optional_backbone(self.weights)
+        backbone = None if self.no_tracks else optional_backbone(self.weights)
         has_siglip = siglip_is_at_hand(self.weights) or optional_siglip(self.weights) is not None
         return backbone is not None, has_siglip
 
