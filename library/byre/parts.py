@@ -41,8 +41,8 @@ class Seams(NamedTuple):
 
 #: Enough to see the whole of a mount.
 FOR_MOUNTS = Seams(600, 20, 20)
-#: It takes minutes to find the cows that lie still, and to be sure that they lie.
-FOR_TRACKS = Seams(1800, 180, 60)
+#: Tracks that start afresh miss some of the cows that are lying already, so seams must be rare.
+FOR_TRACKS = Seams(3600, 180, 60)
 #: Two parts may time one event this differently, so both report what starts this near their seam.
 _SEAM_S = 3.0
 #: Frames further apart have no video between them.
