@@ -23,7 +23,13 @@ from tests.notify.api import test_api, test_scale
 from tests.notify.cameras import test_cameras, test_scenes
 from tests.notify.chat import conftest as chat
 from tests.notify.chat import test_answers
-from tests.notify.herd import test_coats, test_heats, test_herd_list, test_nothing_is_lost
+from tests.notify.herd import (
+    test_coats,
+    test_footage,
+    test_heats,
+    test_herd_list,
+    test_nothing_is_lost,
+)
 from tests.notify.sample_site import NOON, SampleSite, mount
 from tests.notify.storage import test_storage as storage
 from tests.servers import wait_for
@@ -35,6 +41,7 @@ test_clips = storage.test_old_clips_go_but_confirmed_and_unknown_ones_stay
 test_rows = storage.test_old_and_surplus_routine_events_go_and_mounts_never
 test_every_route = test_api.test_no_token_gets_nothing_and_one_barn_nothing_of_another
 test_suggestions = test_coats.test_naming_a_heat_keeps_the_coat_of_its_first_mount
+test_import = test_footage.test_only_the_time_that_was_not_watched_live_is_imported
 test_filters = test_api.test_filters
 test_pages = test_api.test_pages_hold_each_event_once_while_more_arrive
 test_split = test_heats.test_a_second_cow_is_heard_of_and_gets_her_own_window
