@@ -18,6 +18,9 @@ _MIDDLE = np.sqrt(cv2.createHanningWindow((12, 12), cv2.CV_32F)[1:-1, 1:-1])
 
 
 class Album:
+    #: The camera's move since the last picture in which she was surely seen.
+    _since_backdrop: Array
+
     def __init__(self, luma: Array, centre: Array, extent: Array) -> None:
         self._rng = np.random.default_rng(0)
         self._hers = _looks(luma, centre[None], extent)
@@ -56,7 +59,7 @@ class Album:
 
     def _keep_backdrop(self, luma: Array, centre: Array, extent: Array) -> None:
         self._backdrop = luma.copy(), centre, extent
-        self._since_backdrop: Array = np.eye(3)
+        self._since_backdrop = np.eye(3)
 
     def _as_before(self, looks: Array, places: Array, extent: Array) -> Array:
         """How each place resembles what was there while she was last seen somewhere else."""

@@ -14,6 +14,9 @@ _FORGET = 0.9
 
 
 class BodyCheck:
+    _key_age_s: float
+    _unchecked_s: float
+
     def __init__(self, luma: Array, centre: Array, extent: Array) -> None:
         #: The last shift; and of late, how far her body went and how far the box followed.
         self._pace, self._went, self._followed = np.zeros((3, 2))
@@ -46,5 +49,4 @@ class BodyCheck:
     def _settle(self, luma: Array, centre: Array, extent: Array) -> None:
         self._cow_px = cow_px_of(box_of(centre, extent))
         self._key, self._key_centre = Keyframe(luma, centre, extent, self._cow_px), centre
-        self._key_age_s: float = 0.0
-        self._unchecked_s: float = 0.0
+        self._key_age_s = self._unchecked_s = 0.0
