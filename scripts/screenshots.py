@@ -67,7 +67,7 @@ def draw_pen(page: Page) -> None:
     go(page, "Cameras")
     page.get_by_role("link", name="Set up").click()
     tap(page, *PEN)
-    page.get_by_label("Name of the pen").fill("heifers")
+    page.get_by_label("Name of the new pen").fill("heifers")
     press(page, "Save set-up")
     expect(page.get_by_text("Saved.")).to_be_visible()
     save(page, "pen")

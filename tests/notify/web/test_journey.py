@@ -51,7 +51,7 @@ def set_up_camera(page, name):
     go(page, "Cameras")
     page.locator("section", has_text=f"Pens: {name}").get_by_role("link", name="Set up").click()
     tap(page, (0.02, 0.05), (0.98, 0.05), (0.98, 0.98), (0.02, 0.98))
-    page.get_by_label("Name of the pen").fill(f"{name} pen")
+    page.get_by_label("Name of the new pen").fill(f"{name} pen")
     press(page, "Save set-up")
     expect(page.get_by_text("Saved.")).to_be_visible()
     look(page, "journey-1-set-up")
@@ -95,13 +95,14 @@ def test_from_the_first_start_to_an_exported_heat(tmp_path, receiver):
 
         def alert_of(size):
             alerts = receiver.got("/person")
-            return next((told for told in alerts if f"heat in {size}-pen" in told["title"]), None)
+            return next((told for told in alerts if f"heat in {size} pen" in told["title"]), None)
 
         alerts = {size: wait_for(lambda size=size: alert_of(size), 120) for size in SIZES}
         for cow, (size, page) in zip(("412", "7"), pages.items(), strict=True):
             follow_alert(page, alerts[size], cow)
             (row,) = csv.DictReader(exported(page, "Export CSV").splitlines())
-            assert (row["cow"], row["pen"], row["mounts"]) == (cow, f"{size}-pen", "1")
+            assert (row["cow"], row["pen"], row["mounts"]) == (cow, size, "1")
+            assert row["pen_name"] == f"{size} pen"
             (member,) = json.loads(exported(page, "Heats"))["member"]
             assert member["animal"]["id"] == cow
             go(page, "Today")
