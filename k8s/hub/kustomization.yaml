@@ -3,7 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: byre-hub
 images:
-  - {name: byre, newName: registry.example/byre, newTag: 0.1.0}
+  - {name: byre, newName: registry.example/byre, newTag: 0.2.0}
 resources: [../base/common, ../base/alerts, ingress.yaml]
 components:
   - ../base/pod
