@@ -91,7 +91,7 @@ def test_from_the_first_start_to_an_exported_heat(tmp_path, receiver):
 
         # Only now does a cow mount, however long the set-up took.
         edited = config.read_text().replace("before.mp4", video.name)
-        config.write_text(f"{edited}alerts:\n  public_url: {box.base}\n")
+        config.write_text(edited.replace("alerts:\n", f"alerts:\n  public_url: {box.base}\n"))
 
         def alert_of(size):
             alerts = receiver.got("/person")
