@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import typer
 from pydantic import SecretStr
 
+from byre_cli.up import last_start
 from byre_notify.cameras import typed
 from byre_shared.config import Camera, Config
 from byre_shared.config.addresses import Address
@@ -68,12 +69,13 @@ def _recipients(settings: Settings) -> Alerts:
 def _used_ids(settings: Settings, config: Config) -> set[str]:
     """Those that a new camera must avoid, or it would take a removed camera's history.
 
-    Only Byre's own config has always listed the command line's cameras. With another, the history
-    under a source's id is that of earlier runs with this source.
+    The first release recorded no start, and listed the command line's cameras only in Byre's own
+    config. At the first start with another, the history under a source's id is this source's own.
     """
     barn = barn_for_sources(config)
     pens = {pen.id for camera in barn.cameras for pen in camera.scene.pens}
-    if settings.config or not (settings.database_url or (settings.data_dir / "byre.db").exists()):
+    has_history = settings.database_url or (settings.data_dir / "byre.db").exists()
+    if not has_history or (settings.config and not last_start.is_known(settings)):
         return pens
     from byre_notify.storage import used_ids
     from byre_notify.storage.site import DATABASE_OUTAGES, Site

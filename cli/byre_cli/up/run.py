@@ -113,7 +113,9 @@ def _check_new_config(settings: Settings) -> None:
     """A config that has never run must be sound. Later, Byre starts in spite of a slip."""
     if not is_blank(settings.config_path) and not last_good_path(settings).exists():
         config = load_config(settings.config_path)
-        if (cameras := config.cameras()) and all(each.missing_secret for _, each in cameras):
+        # A remote barn goes on watching without its secrets, and needs its hub to raise alerts.
+        unwatched = [each.missing_secret and not barn.remote for barn, each in config.cameras()]
+        if unwatched and all(unwatched):
             load(settings.config_path, may_lack=lambda _: False)  # which names each by its line
         alerts = config.alerts
         if any(recipient.notify for recipient in alerts.recipients):

@@ -2,6 +2,7 @@
 
 import re
 from typing import NamedTuple, Self
+from urllib.parse import unquote
 
 from pydantic import SecretStr
 
@@ -85,6 +86,9 @@ class Address(NamedTuple):
         """Whether it might, since some makers put the password there."""
         rest = _STREAM_PARAMETER.sub("", self.path)
         return bool(_KEY.search(rest) or not re.fullmatch(r"[\w./?&-]*", rest))
+
+    def has_in_path(self, password: str) -> bool:
+        return bool(password) and (password in self.path or password in unquote(self.path))
 
     def parts(self, *, hide_path: bool = False) -> list[str | SecretStr]:
         """The whole address, with what must stay out of the config marked as secret."""

@@ -6,7 +6,9 @@ from unittest import mock
 
 import pytest
 
+from byre_cli.up import last_start
 from byre_cli.up.remembering import remember
+from byre_cli.up.run import _check_new_config
 from byre_notify.storage.site import Site
 from byre_shared.config.alerts import Recipient
 from byre_shared.config.starter import start_own_config
@@ -73,13 +75,30 @@ def test_the_cameras_of_an_earlier_release_keep_their_ids_and_settings(up, setti
     assert config.barns[0].cameras[0].rotate == 90
 
 
-def test_a_new_camera_does_not_take_a_removed_ones_history(up, settings):
+@pytest.mark.parametrize(
+    ("is_named", "has_run", "new_id"),
+    [(False, False, "cam-main-2"), (True, True, "cam-main-2"), (True, False, "cam-main")],
+)
+def test_a_new_camera_does_not_take_a_removed_ones_history(up, settings, is_named, has_run, new_id):
+    """In a named config that only the first release has run, the history is the camera's own."""
     with closing(SampleSite(settings)) as farm:
         farm.configure(barns=[{"id": "home"}])
         up(FIRST)
         farm.sees(NOON, camera="cam-main", pen="cam-main")
         farm.does("DELETE", "/config/barns/home/cameras/cam-main")
-    assert urls(up(SECOND)) == {"cam-main-2": SECOND}
+    if has_run:
+        last_start.record(settings)
+    options = {"config": settings.config_path} if is_named else {}
+    assert urls(up(SECOND, **options)) == {new_id: SECOND}
+
+
+def test_a_first_start_with_no_secrets_fails_unless_a_remote_barn_needs_its_hub(settings):
+    text = "barns: [{id: far, remote: %s, cameras: [{id: a, url: '${BYRE_UNSET}'}]}]"
+    settings.config_path.write_text(text % "true")
+    _check_new_config(settings)
+    settings.config_path.write_text(text % "false")
+    with pytest.raises(InputError, match="BYRE_UNSET"):
+        _check_new_config(settings)
 
 
 def test_a_config_that_cannot_be_written_gets_them_for_this_run(up, settings, capsys):

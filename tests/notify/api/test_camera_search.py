@@ -64,6 +64,26 @@ def test_only_an_administrator_of_a_barn_at_this_site_reaches_its_cameras(farm):
         assert channel == {"number": 1, "url": "rtsp://127.0.0.1/main", "analysis_url": None}
 
 
+@pytest.mark.parametrize(
+    "path", ["/user=farmer_password=tlJwpbo6_channel=1", "/live?pwd=hunter2", "/hunter2/main"]
+)
+def test_a_password_that_a_camera_puts_in_its_address_is_saved_and_never_shown(farm, path):
+    url = f"rtsp://127.0.0.1:9{path}"
+    with OnvifCamera([Profile(url), Profile(f"{url}2", (640, 360))], "open") as camera:
+        login = {"username": USER, "password": "hunter2"}
+        found = farm.api.post(f"{SEARCH}/channels", json=login | {"address": camera.address})
+    (channel,) = found.json()["items"]
+    typed = login | {"name": "East", "url": channel["url"], "analysis_url": channel["analysis_url"]}
+    moved = typed | {"url": typed["url"].replace("127.0.0.1", "localhost")}
+    assert farm.api.post("/config/barns/home/cameras", json=moved).status_code == 422
+    added = farm.api.post("/config/barns/home/cameras", json=typed)
+    saved = farm.site.config.barns[0].cameras[-1]
+    assert [each.get_secret_value() for each in (saved.url, saved.analysis_url)] == [url, f"{url}2"]
+    farm.api.post("/config/barns/home/cameras", json=typed | {"url": url}).raise_for_status()
+    shown = found.text + added.text + farm.api.get("/config").text
+    assert path not in shown + farm.settings.config_path.read_text()
+
+
 def test_only_a_camera_s_address_is_tried(farm, tmp_path):
     video = write_video(tmp_path / "a.mp4", 1)
     for text in (str(video), f"file://{video}", f"concat:{video}", ""):

@@ -113,3 +113,14 @@ def test_each_route_refuses_such_an_address_and_names_other_mistakes(farm, recei
         answer = farm.api.request(method, RECIPIENTS + path, json=body)
         assert (answer.status_code, cause in answer.text) == (422, True), answer.text
     assert receiver.requests == []
+
+
+def test_the_summary_names_each_barn_whose_heats_reach_nobody(farm, receiver):
+    def untold(*recipients):
+        farm.configure(*recipients)
+        return farm.get("/summary")["nobody_told"]
+
+    assert untold() == untold(receiver.person(kinds=["camera"])) == ["away", "home"]
+    assert untold({"notify": f"tgram://123456789:{'A' * 35}"}) == ["away", "home"]
+    assert untold({"notify": "${BYRE_UNSET}"}, receiver.person(barns=["home"])) == ["away"]
+    assert untold(receiver.webhook()) == []

@@ -10,6 +10,7 @@ from sqlalchemy import func, select, update
 from byre_notify.alerts import channels
 from byre_notify.alerts.telegram import addresses, lease
 from byre_notify.storage.context import Context
+from byre_notify.storage.outbox import About
 from byre_notify.storage.tables import DeliveryRow, ReceiverRow
 from byre_notify.units import HOUR_S
 from byre_shared.config.alerts import Recipient
@@ -90,6 +91,15 @@ def needs_chat(context: Context, person: Recipient) -> bool:
         return False
     row = context.session.get(ReceiverRow, person.key)
     return row is None or row.chat is None
+
+
+def anyone_hears_of_heats(context: Context, barn: str) -> bool:
+    """Whether a person or a program that can be reached is told of a heat in any of its pens."""
+    heat = About("heat", barn, context.pens(barn))
+    return any(map(heat.concerns, context.subscriptions)) or any(
+        heat.concerns(each) and not each.missing_secret and not needs_chat(context, each)
+        for each in context.alerts.recipients
+    )
 
 
 def problems_of_receivers(context: Context) -> Iterator[Problem]:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 from sqlalchemy import select
 
+from byre_notify.alerts import receivers
 from byre_notify.api.callers import Caller, Viewer, not_found
 from byre_notify.api.shapes import Body, Page
 from byre_notify.cameras import coverage
@@ -71,6 +72,8 @@ class Summary(Resource):
     cameras_in_trouble: list[Camera]
     not_installed: list[str]
     """Remote barns whose box has never called, and which are therefore not watched."""
+    nobody_told: list[str]
+    """Barns that have cameras, and whose heats reach no recipient and no webhook."""
     to_review: int
     """Mounts of the last week that wait for review. `/events/count` counts older ones too."""
 
@@ -177,6 +180,11 @@ def get_summary(caller: Viewer, barn: Id | None = None) -> Summary:
             cameras=len(cameras),
             cameras_in_trouble=[c for c in cameras if c.state not in ("watching", "starting")],
             not_installed=sorted(boxes.not_installed(context) & {*caller.barns(context, barn)}),
+            nobody_told=[
+                each
+                for each in sorted({camera.barn for camera in cameras})
+                if not receivers.anyone_hears_of_heats(context, each)
+            ],
             to_review=search.count(context, caller.access, waiting),
         )
 

@@ -10,6 +10,7 @@ from pydantic import Field, SecretStr
 
 from byre_notify.api.callers import Admin, Caller, not_found
 from byre_notify.api.shapes import Body, Page
+from byre_notify.cameras import found_addresses
 from byre_notify.cameras.onvif.channels import channels_of
 from byre_notify.cameras.onvif.discovery import discover
 from byre_notify.cameras.trial import try_camera
@@ -43,6 +44,7 @@ class DeviceLogin(Body):
 class DeviceChannel(Resource):
     number: int
     url: str = Field(examples=["rtsp://192.168.1.20:554/Streaming/Channels/101"])
+    """A path that may hold a password is given as `/…` and a key. Send it back as it is."""
     analysis_url: str | None
     """The smallest sub-stream that shows enough, if there is one."""
 
@@ -86,9 +88,18 @@ def find_devices(caller: _LocalAdmin) -> Page[FoundDevice]:
 @router.post("/channels", dependencies=[Depends(_at_this_site)])
 async def find_channels(login: DeviceLogin) -> Page[DeviceChannel]:
     """Asks a device for its streams, through ONVIF. A camera has one channel."""
+    password = login.password.get_secret_value()
     with _turn():
-        found = await channels_of(login.address, login.username, login.password.get_secret_value())
-    return Page(items=[DeviceChannel(**channel._asdict()) for channel in found])
+        found = await channels_of(login.address, login.username, password)
+    items = [
+        DeviceChannel(
+            number=number,
+            url=found_addresses.to_show(url, password),
+            analysis_url=sub_url and found_addresses.to_show(sub_url, password),
+        )
+        for number, url, sub_url in found
+    ]
+    return Page(items=items)
 
 
 @router.post("/trial")

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
+from byre_notify.cameras import found_addresses
 from byre_shared.config import Camera
 from byre_shared.config.addresses import Address
 from byre_shared.config.editing import Edit, Entry
@@ -98,13 +99,15 @@ def write(edit: Edit, entry: Entry, typed: TypedCamera, saved: Camera | None) ->
     saved = saved or Camera(id="camera")
     camera = camera_from(typed, saved)
     changes = _changes(typed, saved)
+    password = camera.password.get_secret_value() if camera.password else ""
     for key in (key for key in TypedCamera.model_fields if key in changes):
         value = getattr(camera, key)
         if key in ADDRESS_KEYS and value:
             address = Address.of(value.get_secret_value())
             # A path that was neither typed nor written out comes from a secret.
             is_seen = address.path in f"{getattr(typed, key)} {entry.get(key)}"
-            value = edit.text(*address.parts(hide_path=not is_seen))
+            hide_path = not is_seen or address.has_in_path(password)
+            value = edit.text(*address.parts(hide_path=hide_path))
         entry[key] = value or None
 
 
@@ -130,7 +133,7 @@ def _changes(typed: TypedCamera, saved: Camera) -> dict[str, Any]:
 def _new_addresses(given: dict[str, Any], saved: Camera) -> dict[str, Address]:
     old = _addresses(saved)
     new = {
-        key: _parsed(key, given[key])
+        key: _parsed(key, found_addresses.whole(given[key]))
         for key in ADDRESS_KEYS
         if given.get(key) and not _is_as_shown(given[key], old.get(key))
     }
@@ -167,7 +170,7 @@ def _by_origin(addresses: dict[str, Address]) -> dict[str, str]:
 def _parsed(key: str, text: str) -> Address:
     try:
         if "…" in text:
-            raise ValueError("type the whole address, since its end is not shown")
+            raise ValueError("its end is not shown, so type the whole address or search again")
         return Address.of(text)
     except ValueError as error:
         raise InputError(f"{key}: {error}") from None

@@ -18,6 +18,10 @@ const troubleCard = (camera) =>
 
 const problemNote = ({ barn, text }) => h("p.warning.problem", {}, barn ? inBarn(barn, text) : text);
 
+const nobodyToldNote = (barns) =>
+  warning(`Nobody is told of a heat${session.me.barns.length > 1 ? ` in ${barns.map(barnName).join(", ")}` : ""}. It shows only on this page. `,
+    session.isAdmin ? h("a", { href: "#/settings" }, "Set up alerts") : "An administrator can set up alerts in Settings.");
+
 function inseminatedButton(page, heat, text) {
   const record = () => save(page, `${heatName(heat)}: insemination recorded.`,
     ["PATCH", `/heats/${heat.id}`, { inseminated_at: new Date().toISOString(), version: heat.version }]);
@@ -76,6 +80,7 @@ function contents(page, summary, problems, waiting) {
       h("h1", {}, "Today"),
       waiting > 0 && h("a.button.small", { href: "#/review" }, `${count(waiting, "mount")} to review`)),
     trouble.length > 0 && warning(`${trouble.length} of ${count(cameras, "camera")} not watching.`),
+    summary.nobody_told.length > 0 && nobodyToldNote(summary.nobody_told),
     problems.map(problemNote),
     awaited.length > 0 && empty(`Not installed yet, and so not watched: ${awaited.map(barnName).join(", ")}.`),
     h(".columns", {},

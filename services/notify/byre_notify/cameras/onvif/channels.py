@@ -12,7 +12,7 @@ import httpx
 from byre_notify.cameras.onvif import soap
 from byre_notify.cameras.onvif.addresses import on_host, service_on_host
 from byre_notify.cameras.onvif.device import DEVICE, Declined, Device, connection
-from byre_shared.config.cameras import SCHEMES
+from byre_shared.config.addresses import Address
 from byre_shared.errors import InputError
 
 PATIENCE_S = 45
@@ -156,10 +156,10 @@ class _MediaService(NamedTuple):
 
     async def _stream(self, profile: _Profile) -> str | None:
         fields = f"{self.dialect.ask_stream}<ProfileToken>{escape(profile.token)}</ProfileToken>"
-        with suppress(Declined):
+        with suppress(Declined, ValueError):
             named = soap.text_at(await self._call("GetStreamUri", fields), ".//Uri")
-            if (url := on_host(named, self.device.url.host)) and url.scheme in SCHEMES:
-                return str(url)
+            if url := on_host(named, self.device.url.host):
+                return Address.of(str(url)).url
         return None
 
     async def _call(self, name: str, fields: str) -> Element:
