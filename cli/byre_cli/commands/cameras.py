@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from byre_cli.commands.options import FpsOption, JsonOption, WeightsOption
+from byre_cli.commands.site import DataDirOption, site_settings
 from byre_shared.errors import InputError
 
 if TYPE_CHECKING:
@@ -71,7 +72,8 @@ def probe(
 
 @app.command()
 def check(
-    config: Path,
+    config: Annotated[Path | None, typer.Argument(help="By default, the last `byre up`'s.")] = None,
+    data_dir: DataDirOption = None,
     connect: Annotated[bool, typer.Option("--connect", help="Also try each camera.")] = False,
     without_secrets: Annotated[
         bool,
@@ -84,6 +86,7 @@ def check(
     from byre_notify.alerts.channels import check_channels
     from byre_shared.config.load import load
 
+    config = config or site_settings(data_dir, None).config_path
     loaded, missing, document = load(config, may_lack=lambda _: without_secrets)
     for place, secret in missing.items():
         typer.echo(document.describe(place, f"not checked: {secret.why}"), err=True)

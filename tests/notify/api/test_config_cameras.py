@@ -177,3 +177,14 @@ def test_changes_need_the_barns_administrator_and_a_config_that_can_be_written(f
     assert farm.get("/config")["read_only"] is None
     for method, url, body in tests + CHANGES:
         assert farm.api.request(method, url, json=body).is_success
+
+
+def test_a_shared_pen_keeps_a_name_when_its_first_camera_is_removed(farm):
+    farm.configure(barns=[{"id": "home"}])
+    add(farm, "Old gable")
+    add(farm, "New gable")
+    farm.does("PUT", "/cameras/home/new-gable/pen", pen="old-gable")
+    farm.does("DELETE", f"{CAMERAS}/old-gable")
+    assert [(pen["id"], pen["name"]) for pen in farm.get("/pens")["items"]] == [
+        ("old-gable", "New gable")
+    ]

@@ -73,3 +73,11 @@ def test_a_relays_token_needs_a_barn_that_exists(farm):
 
     assert "no barn is called hoem" in asked("hoem").json()["detail"]
     assert asked("home").status_code == 201
+
+
+def test_nobody_is_asked_to_compare_its_pictures_before_there_are_any(farm):
+    cameras = [{"id": name, "url": f"rtsp://127.0.0.1:9/{name}"} for name in "ab"]
+    farm.configure(barns=[{"id": "home", "remote": True, "cameras": cameras}])
+    assert not farm.get("/pens/questions")["items"]
+    call(farm)
+    assert farm.get("/pens/questions")["items"]

@@ -157,3 +157,24 @@ def test_a_read_only_config_is_explained_and_a_farmer_has_no_settings(page, farm
     page.goto(f"/#token={farm.token('farmer')}")
     shows_page(page, "Today")
     expect(page.get_by_role("link", name="Settings")).to_have_count(0)
+
+
+def test_a_save_keeps_another_device_s_changes_and_a_removed_barn_s_person_gets_another(
+    page, farm, receiver
+):
+    open_page(page, "settings/camera/home/north")
+    farm.does("PATCH", "/config/barns/home/cameras/north", rotate=90)
+    fill(page, Name_of_the_camera="Gable")
+    farm.does("POST", "/config/recipients", name="Mary", **receiver.person(barns=["away"]))
+    farm.does("DELETE", "/config/barns/away")
+    press(page, "Save")
+    shows(page, "Gable is saved", "its barns have been removed")
+    assert cameras(farm)["Gable"].rotate == 90
+
+    follow(page, "Mary")
+    page.get_by_text("Barns", exact=True).click()
+    page.get_by_role("checkbox", name="home").check()
+    farm.does("PATCH", "/config/recipients/mary", name="Máire")
+    press(page, "Save")
+    shows(page, "Máire is saved")
+    assert farm.get("/summary")["nobody_told"] == []

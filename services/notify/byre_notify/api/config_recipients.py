@@ -48,7 +48,7 @@ class ConfiguredRecipient(Resource):
     needs_chat: bool
     """Whether its Telegram chat is still to be found, with the code that a test gives."""
     problem: str | None
-    """Which of its secrets is missing."""
+    """Why it is told nothing: a secret is missing, or its barns have been removed."""
 
 
 class RecipientChange(TypedAddress):
@@ -84,9 +84,16 @@ def _clock_times(hours: QuietHours | None) -> dict[str, str] | None:
     return {"start": f"{hours.start:%H:%M}", "end": f"{hours.end:%H:%M}"} if hours else None
 
 
+def _problem(context: Context, recipient: Recipient) -> str | None:
+    if why := recipient.missing_secret:
+        return f"A secret is missing: {why}."
+    if recipient.barns and context.barns.keys().isdisjoint(recipient.barns):
+        return "No alerts go here, since its barns have been removed."
+    return None
+
+
 def show_recipient(context: Context, recipient: Recipient) -> ConfiguredRecipient:
     service = receivers.service_name(recipient)
-    why = recipient.missing_secret
     return ConfiguredRecipient(
         id=recipient.key,
         name=recipient.name or recipient.id or service,
@@ -94,7 +101,7 @@ def show_recipient(context: Context, recipient: Recipient) -> ConfiguredRecipien
         service=service,
         quiet_hours=_clock_times(recipient.quiet_hours),
         needs_chat=receivers.needs_chat(context, recipient),
-        problem=why and f"A secret is missing: {why}.",
+        problem=_problem(context, recipient),
         **recipient.model_dump(include={"barns", "pens", "kinds", "on_call", "answers"}),
     )
 

@@ -9,6 +9,7 @@ from byre_notify.api.callers import Farmer, Viewer
 from byre_notify.api.shapes import Body, Page
 from byre_notify.cameras import camera_file
 from byre_notify.herd import pens
+from byre_notify.storage import boxes
 from byre_notify.storage.context import pens_of
 from byre_notify.storage.resources import Resource
 from byre_shared.config.base import Id
@@ -64,6 +65,7 @@ def list_pens(caller: Viewer, barn: Id | None = None) -> Page[Pen]:
 def list_pen_questions(caller: Viewer, barn: Id | None = None) -> Page[Question]:
     """The first 20 cameras of which nobody has said whether they see the same pen as another."""
     with caller.read() as context:
+        without_pictures = boxes.not_installed(context)
         questions = (
             Question(
                 barn=each,
@@ -71,6 +73,7 @@ def list_pen_questions(caller: Viewer, barn: Id | None = None) -> Page[Question]
                 choices=[Choice(pen=pen, camera=other) for pen, other in choices.items()],
             )
             for each in caller.barns(context, barn)
+            if each not in without_pictures
             for camera in context.cameras(each)
             if (choices := pens.may_share(context.cameras(each), camera))
         )

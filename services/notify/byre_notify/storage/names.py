@@ -21,7 +21,9 @@ class Names:
         drawn = [pen for camera in cameras for pen in camera.scene.pens]
         # Where cameras that share a pen disagree, the first one's name holds.
         named = {pen.id: pen.name for pen in reversed(drawn) if pen.name}
-        return cls(labels, {pen.id: pen.id for pen in drawn} | labels | named)
+        # A shared pen outlives the camera that it was called after.
+        shared = {camera.pen: camera.label for camera in reversed(cameras) if camera.pen}
+        return cls(labels, shared | {pen.id: pen.id for pen in drawn} | labels | named)
 
 
 def spelling(name: str) -> str:

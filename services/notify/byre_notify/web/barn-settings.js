@@ -1,7 +1,7 @@
 // Adding, renaming and removing a barn.
 import { field, h, soft } from "./dom.js";
 import { checkbox, form, nameInput } from "./forms.js";
-import { backToSettings, byId, changeConfig, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
+import { backToSettings, byId, changeConfig, edited, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
 import { count } from "./words.js";
 
 export const deviceZone = () => Intl.DateTimeFormat().resolvedOptions().timeZone;
@@ -25,7 +25,7 @@ export async function barnPage(page, id) {
   const remote = checkbox("It is at another site, and has a box of its own", barn?.remote);
   async function save() {
     const [method, path] = barn ? ["PATCH", `/barns/${id}`] : ["POST", "/barns"];
-    const saved = await changeConfig(method, path, { ...inputs.value(), remote: remote.control.checked });
+    const saved = await changeConfig(method, path, edited(barn ?? {}, { ...inputs.value(), remote: remote.control.checked }));
     await backToSettings(page, `${saved.name} is saved.`);
   }
   return settingsFrame(title,

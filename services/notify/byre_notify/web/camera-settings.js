@@ -5,8 +5,9 @@ import { cameraTrial } from "./camera-trial.js";
 import { button, field, h, more, put, soft, warning } from "./dom.js";
 import { plainError } from "./errors.js";
 import { exactInput, form, nameInput, secretInput } from "./forms.js";
+import { keepFresh } from "./fresh.js";
 import { samePenCards } from "./same-pen.js";
-import { backToSettings, byId, changeConfig, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
+import { backToSettings, byId, changeConfig, edited, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
 
 const hostOf = (camera) => (camera.is_file ? "A video file" : URL.parse(camera.url)?.hostname ?? "No address");
 
@@ -23,8 +24,9 @@ function reflectTrial(saveForm, label) {
 }
 
 /** Finds, tries, names and saves cameras, one after another. `onward` is the link that follows each. */
-export function cameraAdder(barn, onward) {
+export function cameraAdder(page, barn, onward) {
   const element = h(".stack");
+  let samePen;
   const show = (...contents) => (put(element, contents), scrollTo(0, 0));
   const finder = cameraFinder(barn, review);
   const another = (text) => button(text, () => show(finder));
@@ -44,21 +46,23 @@ export function cameraAdder(barn, onward) {
 
   async function added(camera) {
     barn.cameras.push(camera);
+    samePen = await samePenCards();
     show(
       h("section.card", {}, h("h3", {}, `${camera.name} is added`), soft("Byre starts on it now. The Cameras page shows whether it is being watched.")),
-      await samePenCards(), onward, another("Add another camera"));
+      samePen, onward, another("Add another camera"));
   }
-  return put(element, finder);
+  // A new camera's first picture comes some seconds after it is saved.
+  return [keepFresh(page, () => samePen?.update()), put(element, finder)];
 }
 
-export async function addCameraPage({ query }) {
+export async function addCameraPage(page) {
   const config = await readConfig();
   const { barns } = config;
-  const barn = barns.find(({ id }) => id === (query.barn ?? session.barn)) ?? (barns.length === 1 && barns[0]);
+  const barn = barns.find(({ id }) => id === (page.query.barn ?? session.barn)) ?? (barns.length === 1 && barns[0]);
   if (config.read_only) return settingsFrame("Add a camera", readOnlyNote(config));
   if (barn) {
     const title = barns.length > 1 ? `Add a camera to ${barn.name}` : "Add a camera";
-    return settingsFrame(title, cameraAdder(barn, h("a.button.primary", { href: "#/cameras" }, "Done")));
+    return settingsFrame(title, cameraAdder(page, barn, h("a.button.primary", { href: "#/cameras" }, "Done")));
   }
   return settingsFrame("Add a camera",
     soft("Which barn is it in?"),
@@ -74,13 +78,13 @@ function connectionInputs(camera) {
     username: exactInput({ value: camera.username }),
     password: secretInput({ placeholder: camera.has_password && "Unchanged" }),
   };
-  const edited = ([, input]) => input.value !== input.defaultValue;
+  const isEdited = ([, input]) => input.value !== input.defaultValue;
   return {
     fields: [
       field("Stream", inputs.url), field("Sub-stream", inputs.analysis_url), field("User", inputs.username), field("Password", inputs.password),
       camera.has_password && soft("If the camera has a new address, type its password again."),
     ],
-    changes: () => Object.fromEntries(Object.entries(inputs).filter(edited).map(([key, input]) => [key, input.value])),
+    changes: () => Object.fromEntries(Object.entries(inputs).filter(isEdited).map(([key, input]) => [key, input.value])),
     dropSubStream: () => (inputs.analysis_url.value = ""),
   };
 }
@@ -103,7 +107,7 @@ export async function cameraPage(page, barnId, id) {
     turned.hidden = accepted.rotate === camera.rotate || Boolean(config.read_only);
   }
   async function save() {
-    const saved = await changeConfig("PATCH", path, { name: name.value, ...accepted, ...connection.changes() });
+    const saved = await changeConfig("PATCH", path, { ...edited(camera, { name: name.value, ...accepted }), ...connection.changes() });
     await backToSettings(page, `${saved.name} is saved.`);
   }
   const testing = barn.remote

@@ -11,6 +11,8 @@ import { capital, inBarn, lasting, penName, time, when } from "./words.js";
 const COVERAGE_MS = 60_000;
 const OUTAGES_SHOWN = 3;
 const isWell = ({ state }) => state === "watching";
+/** Those in trouble come first, and those that are not installed yet come last. */
+const rank = ({ state }) => ["watching", "not_installed"].indexOf(state);
 const lengthOf = ({ start, end }) => Date.parse(end) - Date.parse(start);
 
 const outageLine = (times, what) => h("p.outage", {}, h("span", {}, times), h("span.soft", {}, what));
@@ -88,7 +90,7 @@ export async function cameraList(page) {
   async function load() {
     const [me, { items }] = await Promise.all([get("/me"), get("/cameras", { barn: session.barn })]);
     session.me = me;
-    const elements = items.sort((a, b) => isWell(a) - isWell(b)).map(updatedCard);
+    const elements = items.sort((a, b) => rank(a) - rank(b)).map(updatedCard);
     const isSame = elements.length === list.children.length && elements.every((each, n) => each === list.children[n]);
     if (!isSame) put(list, elements);
     none.hidden = elements.length > 0;

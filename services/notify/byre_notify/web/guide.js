@@ -28,7 +28,7 @@ function barnStep({ barns: [barn] }, next) {
 /** A step that has been done before lists what it has, and can be passed. */
 const soFar = (entries, next) => entries.length > 0 && h("section.card", {}, h("h3", {}, "Added so far"), entries, onward(next));
 
-const cameraStep = ({ barns: [barn] }, next) => [soFar(barn.cameras.map(cameraEntry), next), cameraAdder(barn, onward(next))];
+const cameraStep = ({ barns: [barn] }, next, page) => [soFar(barn.cameras.map(cameraEntry), next), cameraAdder(page, barn, onward(next))];
 
 const alertsStep = ({ recipients }, next) => [soFar(recipients.map(recipientEntry), next), recipientAdder(onward(next))];
 

@@ -4,7 +4,7 @@ import { button, field, h, more, put, soft, tabs, warning } from "./dom.js";
 import { plainError } from "./errors.js";
 import { alarm, checkbox, form, nameInput, waiting } from "./forms.js";
 import { CHANNELS, MAY_ANSWER } from "./recipient-channels.js";
-import { backToSettings, byId, changeConfig, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
+import { backToSettings, byId, changeConfig, edited, entry, readConfig, readOnlyNote, removeButton, settingsFrame } from "./site-config.js";
 
 const SENDING = "Sending a test message…";
 const NO_CHAT = "gets no alerts until the chat is connected";
@@ -101,7 +101,7 @@ function preferenceInputs(person, barns) {
   const barnsEdited = () => inBarns.some(([, { control }]) => control.checked !== control.defaultChecked);
   return {
     fields: [
-      barns.length > 1 && more("Barns", inBarns.map(([, box]) => box)),
+      (barns.length > 1 || person.barns.length > 0) && more("Barns", inBarns.map(([, box]) => box)),
       person.channel !== "webhook" && [
         h(".pairs", {}, field("Quiet from", start), field("Quiet until", end)),
         soft("What happens in quiet hours comes as one summary at their end."),
@@ -137,7 +137,7 @@ export async function recipientPage(page, id) {
     await save({ ...typed, ...address.preferences() });
   }
   const editing = () => [
-    h("section.card", {}, form([field("Name of the person", name), preferences.fields], "Save", () => save({ name: name.value, ...preferences.value() }))),
+    h("section.card", {}, form([field("Name of the person", name), preferences.fields], "Save", () => save(edited(person, { name: name.value, ...preferences.value() })))),
     h("section.card.folded", {}, more("Send the alerts somewhere else", form(address.element, "Send a test and save", readdress, { meanwhile: SENDING }))),
     removeButton(page, path, person.name, "No more alerts will be sent there."),
   ];

@@ -13,6 +13,10 @@ export async function changeConfig(method, path, body) {
   return saved;
 }
 
+/** Leaves out what is as the page found it, so that a save undoes nothing done on another device. */
+export const edited = (found, wanted) =>
+  Object.fromEntries(Object.entries(wanted).filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(found[key])));
+
 export function byId(items, id, what) {
   const found = items.find((item) => item.id === id);
   if (!found) throw new Error(`There is no such ${what}. It may have been removed.`);
