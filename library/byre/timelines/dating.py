@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -55,6 +55,41 @@ def by_names(readings: Mapping[File, Reading], order: str, zone: ZoneInfo) -> Ti
 
 def _zone_words(time: datetime, zone: ZoneInfo) -> str:
     return f"in {time.tzname() if time.tzinfo else zone}"
+
+
+def later_parts(paths: Iterable[Path]) -> dict[Path, list[Path]]:
+    """Hikvision splits a long export into NAME, NAME_1, NAME_2 and so on, all with one time.
+
+    Returns the parts that follow each first one. A part that is missing is listed too. Where there
+    is no first one, the numbers may be those of cameras.
+    """
+    present = set(paths)
+    last: dict[Path, int] = {}
+    for path in present:
+        found = re.fullmatch(r"(.*\d{14})_([1-9]\d{0,2})", path.stem)
+        if found and (first := path.with_stem(found[1])) in present:
+            last[first] = max(last.get(first, 0), int(found[2]))
+    return {
+        first: [first.with_stem(f"{first.stem}_{n}") for n in range(1, count + 1)]
+        for first, count in last.items()
+    }
+
+
+def with_parts(
+    times: Times, parts: Mapping[Path, list[Path]], files: Mapping[Path, File]
+) -> Iterator[Times]:
+    """Adds each later part to `times`, and gives those whose time is lost."""
+    for first, later in parts.items():
+        file, others = files.get(first), [files[path] for path in later if path in files]
+        start_s = times.starts_s[file] if file else 0.0
+        if file and all(map(file.is_copied_by, others)):  # a second download is numbered too
+            times.starts_s |= dict.fromkeys(others, start_s)
+            continue
+        for run in end_to_end([first, *later], files, start_s, times.source):
+            if run.source:
+                times.starts_s |= run.starts_s
+            else:
+                yield run
 
 
 def by_container(file: File) -> Times:

@@ -1,5 +1,6 @@
 """A readable file, and what can be learnt of it and its neighbour by looking inside."""
 
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import cv2
 import numpy as np
 
 from byre.kept import Kept, state_of
+from byre.timelines.names import read_name
 from byre_ingest.decoding import pictures_of
 from byre_ingest.footage import Footage, Piece
 from byre_ingest.recording import Recording, Survey
@@ -19,6 +21,7 @@ NAME_ERROR_S = 1.0
 #: One file follows another if the step between their names is its length, give or take this.
 FOLLOWS_WITHIN_S = 2.0
 _GLANCE_SIZE = (160, 90)
+_DIGESTED_BYTES = 65_536
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -51,6 +54,9 @@ class File:
         near = [t_s for t_s in same if abs(t_s - near_s) <= FOLLOWS_WITHIN_S]
         return min(near, key=lambda t_s: abs(t_s - near_s), default=None)
 
+    def is_copied_by(self, other: File) -> bool:
+        return other.duration_s == self.duration_s and self.start_of(other, 0) == 0
+
     def leap_to(self, later: File) -> float:
         """How much its last picture differs from the first of `later`."""
         last = self._glance(self.duration_s - 1, self.duration_s, -1)
@@ -60,6 +66,21 @@ class File:
         chunks = list(self.footage.chunks(Camera(id="glance"), from_s, to_s))
         small = [picture.stored_luma(_GLANCE_SIZE) for _, picture in pictures_of(chunks)]
         return small[which] if small else np.zeros(_GLANCE_SIZE[::-1], np.uint8)
+
+
+def digest_of(path: Path) -> str:
+    """The same for a copy in another folder. It is stored, so what goes into it must not change.
+
+    The name counts, because two cameras that show no picture may write the very same bytes.
+    """
+    reading = read_name(path)
+    named = [reading.camera, *map(str, reading.times.values())] if reading else []
+    try:
+        with path.open("rb") as file:
+            head, size = file.read(_DIGESTED_BYTES), path.stat().st_size
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return hashlib.sha256(ascii([path.name, *named, size]).encode() + head).hexdigest()[:32]
 
 
 def surveyed(kept: Kept, path: Path, fps: float | None) -> Survey | str:

@@ -67,9 +67,13 @@ def _dated(
     if stated.end_to_end:
         all_times = list(dating.end_to_end(paths, files, 0.0, None))[: paths[0] in files]
     elif readings and (order := dating.date_order_of(readings, stated.date_order)):
-        times = dating.by_names({file: readings[file.path] for file in readable}, order, zone)
-        yield _Found(owner, zone, group.folder, times, is_by_names=True)
-        return
+        parts = dating.later_parts(paths)
+        later = {path for its in parts.values() for path in its}
+        named = {file: readings[file.path] for file in readable if file.path not in later}
+        times = dating.by_names(named, order, zone) if named else Times({}, None)
+        all_times = list(dating.with_parts(times, parts, files))
+        if named:
+            yield _Found(owner, zone, group.folder, times, is_by_names=True)
     elif readings:
         doubt = f"{paths[0]}: which is the day and which the month? Give --date-order dmy or mdy"
         if stated.start:

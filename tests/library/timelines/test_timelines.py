@@ -211,3 +211,24 @@ def test_the_config_gives_each_named_camera_its_set_up_and_its_zone(loop, tmp_pa
 def test_a_bad_option_is_named(loop, options, cause):
     with pytest.raises(InputError, match=cause):
         spans_in(loop, **options)
+
+
+def test_the_numbered_parts_of_an_export_follow_each_other(loop, tmp_path):
+    def part(ending, *span):
+        return record(loop, tmp_path / f"ch01_20270105120000{ending}.mp4", *span)
+
+    first = part("", 0, 5)
+    shutil.copy(first, first.with_stem(f"{first.stem}_1"))
+    assert spans_in(tmp_path) == [[(0, 5)]], "a copy is no part"
+    second, _ = part("_1", 5, 10), part("_2", 10, 13)
+    record(loop, tmp_path / "ch01_20270105120013.mp4", 13, 15)
+    assert spans_in(tmp_path) == [[(0, 5), (5, 10), (10, 13), (13, 15)]]
+    second.unlink()
+    timelines, _ = find_timelines(tmp_path, timezone="UTC")
+    assert [(t.dated, spans_of(t)) for t in timelines] == [
+        (True, [(0, 5), (13, 15)]),
+        (False, [(0, 3)]),
+    ]
+    first.write_bytes(b"")
+    timelines, _ = find_timelines(tmp_path, timezone="UTC")
+    assert [(t.dated, spans_of(t)) for t in timelines] == [(True, [(13, 15)]), (False, [(0, 3)])]
