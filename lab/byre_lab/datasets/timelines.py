@@ -7,6 +7,7 @@ from pathlib import Path
 
 from byre.sources import videos_in
 from byre.timelines import CameraTimeline
+from byre.timelines.cameras import is_called, stated_zone
 from byre.timelines.finding import find_timelines
 from byre.timelines.names import read_name
 from byre_ingest.footage import Footage
@@ -60,7 +61,7 @@ def load_timelines(
     # BORIS lists every file that was watched. Byre's table may list only those with a label.
     is_whole = source.recordings and not any(video.observation for video in videos.values())
     unlisted = _unlisted(source.recordings, videos) if source.recordings and is_whole else []
-    found, problems = _joined(labelling.videos, unlisted, clock or Clock())
+    found, problems = _joined(labelling.videos, unlisted, _in_zone(clock or Clock(), settings))
 
     timelines, left_out = [], list(labelling.left_out)
     for timeline in (each for whole in found for each in _by_camera(whole, videos)):
@@ -83,6 +84,12 @@ def load_timelines(
 
 
 _NO_VIDEO = "its video can't be read or placed, or another file has the same time"
+
+
+def _in_zone(clock: Clock, config: Config) -> Clock:
+    """That of the config's barns, if they agree."""
+    zones = set(map(stated_zone, config.barns))
+    return replace(clock, timezone=zones.pop()) if len(zones) == 1 and not clock.timezone else clock
 
 
 def _unlisted(recordings: Path, listed: Iterable[Path]) -> list[Path]:
@@ -159,6 +166,7 @@ def _labelled(
 def _configured(config: Config, name: str | None, in_files: str) -> tuple[str, Camera] | None:
     """The camera that the labels name; else the one that the files name, or the only one."""
     cameras = [(barn.id, camera) for barn, camera in config.cameras()]
-    wanted = (name or in_files).casefold()
-    called = [(b, c) for b, c in cameras if wanted in (c.id.casefold(), c.label.casefold())]
+    wanted = name or in_files
+    by_id = [(barn, camera) for barn, camera in cameras if camera.id == wanted]
+    called = by_id or [(barn, camera) for barn, camera in cameras if is_called(camera, wanted)]
     return next(iter(called or (cameras if len(cameras) == 1 and not name else [])), None)

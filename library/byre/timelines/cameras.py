@@ -95,12 +95,13 @@ def configured(config: Path, name: str | None) -> Owner:
     return fitting[0]
 
 
-def _known(config: Path, source: str) -> dict[str, Owner]:
-    def zone(barn: Barn) -> str | None:
-        return barn.timezone if "timezone" in barn.model_fields_set else None
+def stated_zone(barn: Barn) -> str | None:
+    return barn.timezone if "timezone" in barn.model_fields_set else None
 
+
+def _known(config: Path, source: str) -> dict[str, Owner]:
     return {
-        f"{barn.id}/{camera.id}": Owner(barn.id, camera, source, True, zone(barn))
+        f"{barn.id}/{camera.id}": Owner(barn.id, camera, source, True, stated_zone(barn))
         for barn, camera in load_config(config).cameras()
     }
 

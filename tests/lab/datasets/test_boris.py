@@ -102,8 +102,9 @@ def by_name(labelling):
         re.sub(r"(?<=;1\d\d)\.", ",", saved_with(";", AGGREGATED)),
         AGGREGATED.replace("108.500", "00:01:48.500"),
         AGGREGATED + AGGREGATED,
+        tabular(EVENTS).replace("Chin resting", "Chin\xa0resting", 1),
     ],
-    ids=["aggregated", "tabular", "reversed", "early", "tabs", "german", "clock", "twice"],
+    ids=["aggregated", "tabular", "reversed", "early", "tabs", "german", "clock", "twice", "nbsp"],
 )
 def test_every_form_of_export_gives_the_same_labels(read, recordings, text):
     labelling = read(text)
@@ -114,7 +115,7 @@ def test_every_form_of_export_gives_the_same_labels(read, recordings, text):
 
 def test_an_early_aggregated_export_must_name_every_file(read):
     with pytest.raises(InputError, match=r"lasts 30\.0 s, but its videos here last 20\.0 s"):
-        read(EARLY_AGGREGATED)
+        read(EARLY_AGGREGATED.replace("30.000", "", 1))
     whole = read(f"{EARLY_AGGREGATED}day 1,north/b.mp4,30.000,2.0,Bess,walking,STATE,13,14\n")
     assert by_name(whole) == EXPECTED | {"b.mp4": (Label("walking", 3, 4),)}
 

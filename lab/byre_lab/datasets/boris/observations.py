@@ -5,6 +5,7 @@ names only the file of each event. From version 8, every row of both lists all t
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -173,7 +174,8 @@ def _paired(rows: list[Row]) -> Iterator[Coded]:
     for row in sorted(rows, key=_moment):
         time_s, status = _moment(row), as_name(row.text("status") or "")
         modifiers = (text for column, text in row.cells.items() if column.startswith("modifier"))
-        key = row.text("subject") or "", row.cells["behaviour"], *modifiers
+        names = row.text("subject") or "", row.cells["behaviour"], *modifiers
+        key = tuple(unicodedata.normalize("NFKC", name) for name in names)
         if status == "point":
             yield Coded(row, time_s, time_s)
         elif status == "start":
@@ -239,6 +241,6 @@ def _described(name: str, rows: list[Row], events: list[Coded]) -> Observation:
         files,
         lists_every_file=bool(players),
         lengths_s=_lengths_s(row, len(files)) if players else None,
-        total_s=row.seconds("total"),
+        total_s=next(filter(None, (each.seconds("total") for each in rows)), None),
         players=len(players),
     )
