@@ -1,19 +1,25 @@
 """`byre import`: from recordings into a site's database and clip store."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from byre.analysis import Batch
 from byre.mounts import Mount, cut_clips, mounts_in, watched_by, without_first_looks
+from byre.sources import AnyPath, find_videos
 from byre.timelines import CameraTimeline
 from byre.timelines.cameras import is_called
+from byre.timelines.files import digest_of
 from byre.words import counted, lasting
-from byre_notify.herd import footage
+from byre_ingest.footage import Piece
+from byre_notify.herd import footage, imported_files
 from byre_notify.storage.context import Context
 from byre_notify.storage.site import Site
-from byre_shared.config import Barn, Config
+from byre_notify.storage.tables import ImportedFileRow
+from byre_notify.units import DAY_S
+from byre_shared.config import Barn, Camera, Config
 from byre_shared.errors import InputError
 from byre_shared.storage.store import STORE_ERRORS, clip_key, snapshot_key
 
@@ -84,6 +90,47 @@ def _in_barn(timeline: CameraTimeline, barn: Barn) -> CameraTimeline:
     return replace(timeline, barn=barn.id, camera=fitting[0] if fitting else timeline.camera)
 
 
+def noted(site: Site, batch: Batch) -> Batch:
+    """Notes where each file goes. A timeline with a file that went elsewhere becomes a problem."""
+    timelines, problems = [], list(batch.problems)
+    for timeline in batch.timelines:
+        files = [_row_for(timeline, piece) for piece in timeline.footage.pieces]
+        with _giving_way(site) as context:
+            if problem := _elsewhere(context, timeline, files):
+                problems.append(problem)
+            else:
+                imported_files.note(context, files)
+                timelines.append(timeline)
+    return replace(batch, timelines=timelines, problems=problems)
+
+
+def _row_for(timeline: CameraTimeline, piece: Piece) -> ImportedFileRow:
+    return ImportedFileRow(
+        digest=digest_of(piece.path),
+        barn=timeline.barn,
+        camera=timeline.camera.id,
+        start_s=piece.start_s,
+        end_s=piece.end_s,
+    )
+
+
+def _elsewhere(
+    context: Context, timeline: CameraTimeline, files: list[ImportedFileRow]
+) -> str | None:
+    known = imported_files.find(context, (file.digest for file in files))
+    for piece, file in zip(timeline.footage.pieces, files, strict=True):
+        was = known.get(file.digest, file)
+        has_moved = abs(was.start_s - file.start_s) > imported_files.SAME_PLACE_S
+        if has_moved or (was.barn, was.camera) != (file.barn, file.camera):
+            then = datetime.fromtimestamp(was.start_s, context.zone(was.barn))
+            return (
+                f"{piece.path}: it was imported before, as camera {was.camera} of {was.barn} at "
+                f"{then:%Y-%m-%d %H:%M:%S %Z}, so {file.camera}'s files are left out. Give the "
+                "same options as then, or first take that import back with --undo"
+            )
+    return None
+
+
 @contextmanager
 def _giving_way(site: Site) -> Iterator[Context]:
     """Leaves the database free for half of the time, so that a live mount never waits long."""
@@ -116,11 +163,54 @@ def _add_mounts(site: Site, mounts: list[Mount], all_cores: bool) -> None:
     with closing(cut_clips(mounts, all_cores=all_cores)) as cuts:
         for (_, event), (clip, result) in zip(mounts, cuts, strict=True):
             place = event.barn, event.camera, event.id
-            try:
-                if clip:
+            if clip:
+                with _in_store("store"):
                     site.store.put(snapshot_key(*place), clip.snapshot)
                     site.store.put(clip_key(*place), clip.mp4)
-            except STORE_ERRORS as error:
-                raise InputError(f"cannot store a clip: {str(error).splitlines()[0]}") from None
             with _giving_way(site) as context:
                 footage.add_mount(context, event, result)
+
+
+@contextmanager
+def _in_store(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except STORE_ERRORS as error:
+        raise InputError(f"cannot {verb} a clip: {str(error).splitlines()[0]}") from None
+
+
+def undo(site: Site, sources: Iterable[AnyPath], barn: str | None, camera: str | None) -> str:
+    """Takes back what came from these files, wherever they were placed, and says what that was."""
+    paths, problems = find_videos(sources)
+    if problems:
+        raise InputError(problems[0])
+    digests = [digest_of(path) for path in paths]
+    with site.read() as context:
+        known = imported_files.find(context, digests).values()
+        files = [file for file in known if _is_meant(context, file, barn, camera)]
+    if not files:
+        narrowed = " for this barn and camera" * bool(barn or camera)
+        raise InputError(f"none of these files has been imported{narrowed}")
+    mounts = answered = 0
+    for run in imported_files.runs_of(files, DAY_S):  # each is a short transaction
+        with _giving_way(site) as context:
+            taken = imported_files.take_back(context, run)
+        mounts += sum(mount.is_mount for mount in taken.mounts)
+        answered += len(taken.answered)
+        with _in_store("delete"):
+            for mount in taken.mounts:
+                for key in clip_key, snapshot_key:
+                    site.store.delete(key(mount.barn, mount.camera, mount.id))
+    text = f"Took back {counted(len(files), 'file')}, with {counted(mounts, 'mount')}."
+    if answered:
+        text += f" Kept {counted(answered, 'mount')} on which, or on whose heat, you have answered."
+    return text
+
+
+def _is_meant(
+    context: Context, file: ImportedFileRow, barn: str | None, camera: str | None
+) -> bool:
+    named, _, camera = (camera or "").rpartition("/")
+    its = context.camera(file.barn, file.camera) or Camera(id=file.camera)
+    in_barn = (barn or named) in ("", file.barn, context.barn_name(file.barn))
+    return in_barn and (not camera or is_called(its, camera))

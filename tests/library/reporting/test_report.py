@@ -159,8 +159,8 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
     monkeypatch.setattr(os, "nice", lambda _: None)  # which would outlast this test
     monkeypatch.setattr(workers, "CORES", 1)
 
-    def run_import():
-        sources = str(night / "recordings"), str(undated)
+    def run_import(*more):
+        sources = str(night / "recordings"), str(undated), *more
         options = "--motion-only", "--data-dir", str(settings.data_dir)
         return CliRunner().invoke(app, ["import", *sources, *options])
 
@@ -177,5 +177,16 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
     before = farm.get("/events"), farm.heats(), farm.get("/footage")
     assert run_import().stdout.startswith("Imported 0 mounts")
     assert (farm.get("/events"), farm.heats(), farm.get("/footage")) == before
+
+    for other_place in ("--timezone", "UTC+11"), ("--camera", "yard"):
+        refused = run_import(*other_place)
+        assert "it was imported before, as camera c1 of home" in str(refused.exception)
+    assert (farm.get("/events"), farm.heats(), farm.get("/footage")) == before
+    assert run_import("--undo", "--camera", "North").stdout.startswith("Took back")
+    assert [each["camera"] for each in farm.get("/footage")["items"]] == ["south"]
+    assert run_import("--undo").stdout.startswith("Took back")
+    assert [e["id"] for e in farm.get("/events")["items"]] == [events[0]["id"]]
+    assert len(list(settings.data_dir.rglob("*.jpg"))) == 1
+    assert "none of these files has been imported" in str(run_import("--undo").exception)
     assert farm.get("/deliveries")["items"] == []
     farm.close()

@@ -5,7 +5,7 @@ from msgspec import structs
 from sqlalchemy import func, select
 
 from byre_notify import chores
-from byre_notify.herd import budgets, footage
+from byre_notify.herd import budgets, footage, imported_files
 from byre_notify.storage import retention
 from byre_notify.storage.tables import Base, FeedRow
 from byre_shared.messages import TimeBudget
@@ -185,3 +185,58 @@ def test_two_cows_in_the_recordings_get_a_heat_each(farm):
     coats = [made_up_coat(n % 2, view=n) for n in range(4)]
     bring_in(farm, (NOON - 10 * DAY, NOON), *mounts, coats=coats)
     assert [(h["mounts"], h["imported"]) for h in farm.heats()] == [(2, True), (2, True)]
+
+
+def take_back(farm, start_s, end_s):
+    with farm.site.write() as context:
+        imported_files.take_back(context, imported_files.Run("home", "north", start_s, end_s))
+
+
+def test_an_import_is_taken_back_and_what_was_seen_live_stays(farm, receiver):
+    farm.take(farm.status("watching", NOON - 1800), minute(NOON - 600))
+    farm.sees(NOON - 300, made_up_coat(1))
+    farm.send()
+    before, told = rows(farm), len(receiver.requests)
+    found = [mount(NOON - 2 * HOUR + 600 * n) for n in range(3)]
+    found += [unclear(NOON - 3 * HOUR, 1), mount(NOON - HOUR, action="walking")]
+    minutes = [minute(NOON - 2 * HOUR), minute(NOON - HOUR)]
+    bring_in(farm, (NOON - DAY, NOON), *found, minutes=minutes)
+    take_back(farm, NOON - DAY, NOON)
+    farm.send()
+    after = rows(farm)
+    assert [row.watched_s for row in after.pop("budgets")] == [120], "the hour that has both"
+    del before["budgets"]
+    assert (after, len(receiver.requests)) == (before, told)
+
+
+def test_taking_back_spares_other_days_and_what_the_farmer_has_entered(farm):
+    days_s = [NOON - days * DAY for days in (9, 7, 6, 5, 3)]
+    earlier, plain, judged, bred, later = found = [mount(t_s) for t_s in days_s]
+    bring_in(farm, (NOON - 10 * DAY, NOON), *found, minutes=[minute(t_s) for t_s in days_s])
+    farm.judge(judged, "right")
+    farm.does("PATCH", f"/events/{bred.id}", cow="412", inseminated_at=stamp(NOON - 4.5 * DAY))
+    take_back(farm, NOON - 8 * DAY, NOON - 4 * DAY)
+    left = rows(farm)
+    assert {row.id for row in left["events"]} == {earlier.id, judged.id, bred.id, later.id}
+    assert (len(left["heats"]), len(left["clips"]), len(left["budgets"])) == (4, 4, 2)
+    assert [each["watched_s"] for each in farm.get("/footage")["items"]] == [6 * DAY]
+    bring_in(farm, (NOON - 10 * DAY, NOON), plain)
+    assert len(farm.heats()) == 5
+
+
+def test_an_import_pushes_out_no_live_clip_or_event(farm):
+    live = farm.sees(NOON, made_up_coat(1))
+    farm.take(walk := mount(NOON - 99, action="walking"))
+    farm.now_s += DAY
+    walks = [mount(NOON - 9 * DAY + 60 * n, action="walking") for n in range(3)]
+    mounts = [mount(NOON - 8 * DAY + 600 * n) for n in range(3)]
+    bring_in(farm, (NOON - 10 * DAY, NOON - DAY), *walks, *mounts)
+    retention.measure_clips(farm.site)
+    size = rows(farm)["clips"][0].size_bytes
+    farm.configure(retention={"clip_gb": 2.5 * size / 1e9, "routine_events": 2, "free_gb": 0})
+    retention.make_room(farm.site)
+    retention.trim_rows(farm.site)
+    left = rows(farm)
+    ready = [clip.event_id for clip in left["clips"] if clip.state == "ready"]
+    assert (len(ready), live.id in ready) == (2, True)
+    assert {e.id for e in left["events"] if e.action == "walking"} == {walk.id, walks[2].id}

@@ -99,7 +99,7 @@ def test_people_hear_once_a_day_of_a_disk_that_no_clip_can_clear(farm, receiver)
 
 
 def test_old_and_surplus_routine_events_go_and_mounts_never(farm):
-    farm.configure(retention={"routine_events": 5})
+    farm.configure(retention={"routine_events": 2})
     old_mount = mount(NOON - 900 * DAY)
     walks = [mount(NOON - 100 + 10 * n, action="walking") for n in range(4)]
     farm.take(old_mount, *walks, mount(NOON - 31 * DAY, action="walking"))

@@ -66,6 +66,12 @@ def _taught() -> ColumnElement[bool]:
     return tuple_(ClipRow.event_id, ClipRow.barn).in_(judged)
 
 
+def _imported() -> ColumnElement[bool]:
+    """Such a clip can be cut from the recordings again, so it makes way for a live one."""
+    of_event = exists().where(EventRow.id == ClipRow.event_id, EventRow.barn == ClipRow.barn)
+    return of_event.where(EventRow.imported_s.is_not(None))
+
+
 def measure_clips(site: Site) -> None:
     with site.database.read() as session:
         new = select(ClipRow).filter_by(state="ready", size_bytes=None).limit(_BATCH)
@@ -104,17 +110,17 @@ def _delete_clips(site: Site, clips: Sequence[ClipRow]) -> None:
 
 
 def _unconfirmed(site: Site, of_age: ColumnElement[bool]) -> Sequence[ClipRow]:
-    """A batch of the oldest. Those that a camera learns from come last."""
+    """A batch of the oldest. Imported ones come first, and those that a camera learns from last."""
     old = select(ClipRow).where(of_age, ~_confirmed())
     with site.database.read() as session:
-        oldest = old.filter_by(state="ready").order_by(_taught(), ClipRow.stored_s)
+        oldest = old.filter_by(state="ready").order_by(_taught(), ~_imported(), ClipRow.stored_s)
         return session.scalars(oldest.limit(_BATCH)).all()
 
 
 def make_room(site: Site) -> None:
     excess, going = _excess_bytes(site), []
     fresh = ClipRow.stored_s.between(site.clock() - _FRESH_S, site.clock() + _FRESH_S)
-    for clip in _unconfirmed(site, ~fresh) if excess > 0 else ():
+    for clip in _unconfirmed(site, ~fresh | (_imported() & ~_taught())) if excess > 0 else ():
         if excess > 0:
             going.append(clip)
             excess -= clip.size_bytes or 0
@@ -177,17 +183,27 @@ def _not_imported_since(table: type[EventRow | BudgetRow], t_s: float) -> Column
     return table.imported_s.is_(None) | (table.imported_s < t_s)
 
 
+def _trim_surplus(site: Site, routine: ColumnElement[bool]) -> None:
+    """Those that were stored first go, but every imported one before any live one."""
+    for kind in EventRow.imported_s.is_not(None), EventRow.imported_s.is_(None):
+        with site.database.read() as session:
+            count = session.scalar(select(func.count(EventRow.seq)).where(routine)) or 0
+            if (surplus := count - site.config.retention.routine_events) <= 0:
+                return
+            first = select(EventRow.seq).where(routine, kind).order_by(EventRow.seq).limit(surplus)
+            last = session.scalar(select(func.max(first.subquery().c.seq))) or 0
+        _delete_rows(site, EventRow, routine, kind, EventRow.seq <= last)
+
+
 def trim_rows(site: Site) -> None:
     limits, now_s = site.config.retention, site.clock()
-    with site.database.read() as session:
-        newest = session.scalar(select(func.max(EventRow.seq))) or 0
     routine = EventRow.action != "mounting"
     routine_s = now_s - limits.routine_days * DAY_S
     is_old = (EventRow.start_s < routine_s) & _not_imported_since(EventRow, routine_s)
     ignored = EventRow.near_miss & (EventRow.verdict == "unreviewed")
     _delete_rows(site, EventRow, is_old, routine | ignored)
     _delete_rows(site, HintRow, HintRow.last_s < routine_s)
-    _delete_rows(site, EventRow, routine, EventRow.seq <= newest - limits.routine_events)
+    _trim_surplus(site, routine)
     logged_s, history_s = now_s - limits.log_days * DAY_S, now_s - limits.history_days * DAY_S
     _delete_rows(site, FeedRow, FeedRow.t_s < logged_s)
     _delete_rows(site, CardRow, CardRow.used_s < logged_s)

@@ -333,6 +333,18 @@ class FootageRow(Base):
     end_s: Mapped[float]
 
 
+class ImportedFileRow(Base):
+    """A recording that was imported, and where it was placed."""
+
+    __tablename__ = "imported_files"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    barn: Mapped[str]
+    camera: Mapped[str]
+    start_s: Mapped[float]
+    end_s: Mapped[float]
+
+
 class BudgetRow(Base):
     """One camera's sums for one pen and one UTC hour."""
 
