@@ -178,7 +178,7 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
     assert run_import().stdout.startswith("Imported 0 mounts")
     assert (farm.get("/events"), farm.heats(), farm.get("/footage")) == before
 
-    for other_place in ("--timezone", "UTC+11"), ("--camera", "yard"):
+    for other_place in ("--start", "2025-01-05 12:00"), ("--camera", "yard"):
         refused = run_import(*other_place)
         assert "it was imported before, as camera c1 of home" in str(refused.exception)
     assert (farm.get("/events"), farm.heats(), farm.get("/footage")) == before
