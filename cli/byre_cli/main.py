@@ -129,6 +129,8 @@ def main() -> None:
     # Cameras and files are what runs in parallel. Pools of threads would fight over the cores.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
+    # As on standard error: a file's name that the terminal cannot spell must not end a long run.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     _print_warnings()
     try:
         app()

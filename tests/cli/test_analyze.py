@@ -9,7 +9,7 @@ from byre_cli.main import app
 from byre_lab.datasets.labels import read_labels
 from byre_shared.arrays import box_iou
 from byre_shared.errors import InputError
-from tests.ingest.videos import read_video
+from tests.ingest.videos import read_video, write_video
 from tests.system.processes import byre
 
 
@@ -123,3 +123,9 @@ def test_a_report_shows_each_mistake(demo, tmp_path):
     assert (summary["false_mounts"], summary["actions"]["mounting"]["recall"]["count"]) == (1, 0)
     assert report.read_text().count("data:image/jpeg") == 2
     assert "<b>" not in report.read_text()
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_escaped(tmp_path, monkeypatch):
+    video = write_video(tmp_path / "Хлев.mp4", 1, 4, size=(64, 48))
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    assert "\\u0425" in byre("analyze", video, "--motion-only").stdout

@@ -147,4 +147,4 @@ def write_report(path: Path, evaluation: Evaluation) -> None:
         page += map(_thumbnail, mistakes[:_MOST_THUMBNAILS])
         if len(mistakes) > _MOST_THUMBNAILS:
             page.append(f"<p>And {len(mistakes) - _MOST_THUMBNAILS} more.</p>")
-    path.write_text("\n".join(page), encoding="utf-8")
+    path.write_text("\n".join(page), encoding="utf-8", errors="backslashreplace")
