@@ -20,6 +20,7 @@ from byre_notify.storage.site import Site
 from byre_notify.storage.tables import ImportedFileRow
 from byre_notify.units import DAY_S
 from byre_shared.config import Barn, Camera, Config
+from byre_shared.config.load import load_config
 from byre_shared.errors import InputError
 from byre_shared.storage.store import STORE_ERRORS, clip_key, snapshot_key
 
@@ -184,10 +185,11 @@ def undo(site: Site, sources: Iterable[AnyPath], barn: str | None, camera: str |
     paths, problems = find_videos(sources)
     if problems:
         raise InputError(problems[0])
+    config = load_config(site.settings.config_path)
     digests = [digest_of(path) for path in paths]
     with site.read() as context:
         known = imported_files.find(context, digests).values()
-        files = [file for file in known if _is_meant(context, file, barn, camera)]
+        files = [file for file in known if _is_meant(config, file, barn, camera)]
     if not files:
         narrowed = " for this barn and camera" * bool(barn or camera)
         raise InputError(f"none of these files has been imported{narrowed}")
@@ -207,10 +209,10 @@ def undo(site: Site, sources: Iterable[AnyPath], barn: str | None, camera: str |
     return text
 
 
-def _is_meant(
-    context: Context, file: ImportedFileRow, barn: str | None, camera: str | None
-) -> bool:
+def _is_meant(config: Config, file: ImportedFileRow, barn: str | None, camera: str | None) -> bool:
+    """The file's barn and camera need not be in the config."""
     named, _, camera = (camera or "").rpartition("/")
-    its = context.camera(file.barn, file.camera) or Camera(id=file.camera)
-    in_barn = (barn or named) in ("", file.barn, context.barn_name(file.barn))
+    its_barn = next((b for b in config.barns if b.id == file.barn), Barn(id=file.barn))
+    its = next((c for c in its_barn.cameras if c.id == file.camera), Camera(id=file.camera))
+    in_barn = (barn or named) in ("", its_barn.id, its_barn.name)
     return in_barn and (not camera or is_called(its, camera))

@@ -160,11 +160,11 @@ def test_an_import_shows_in_the_app_once_and_alerts_nobody(night, settings, demo
     monkeypatch.setattr(workers, "CORES", 1)
 
     def run_import(*more):
-        sources = str(night / "recordings"), str(undated), *more
+        sources = str(night / "recordings"), *more
         options = "--motion-only", "--data-dir", str(settings.data_dir)
         return CliRunner().invoke(app, ["import", *sources, *options])
 
-    first = run_import()
+    first = run_import(str(undated))
     assert first.stdout.startswith("Imported 3 mounts"), first.exception
     assert isinstance(first.exception, byre.InputError)
     assert "clip.mp4: its date and time are not known" in str(first.exception)

@@ -191,8 +191,10 @@ def _trim_surplus(site: Site, routine: ColumnElement[bool]) -> None:
             if (surplus := count - site.config.retention.routine_events) <= 0:
                 return
             first = select(EventRow.seq).where(routine, kind).order_by(EventRow.seq).limit(surplus)
-            last = session.scalar(select(func.max(first.subquery().c.seq))) or 0
-        _delete_rows(site, EventRow, routine, kind, EventRow.seq <= last)
+            seq = first.subquery().c.seq
+            low, high = session.execute(select(func.min(seq), func.max(seq))).one()
+        if low is not None:  # with both bounds, no batch searches through all the live rows again
+            _delete_rows(site, EventRow, routine, kind, EventRow.seq.between(low, high))
 
 
 def trim_rows(site: Site) -> None:
