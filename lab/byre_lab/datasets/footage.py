@@ -1,5 +1,6 @@
 """Labelled videos, run through ingest and mhi for fitting."""
 
+import os
 import random
 from dataclasses import dataclass
 from functools import partial
@@ -47,7 +48,7 @@ class _BrokenOff:
 
     def __init__(self, camera: Camera, name: str) -> None:
         self._stage = MotionStage(camera, tracks=False)
-        self._random, self._break_s = random.Random(name), 0.0
+        self._random, self._break_s = random.Random(os.fsencode(name)), 0.0
         self.runs: list[list[Candidate]] = [[]]
 
     def see(self, frame: Frame | Gap) -> None:
