@@ -12,6 +12,7 @@ from byre_shared.config import Config
 from byre_shared.config.document import Missing, Place
 
 HEARTBEAT: Place = ("alerts", "heartbeat")
+STAND_IN_HOST = "missing.invalid"
 #: By key, the scheme of an address that names none of its own.
 _SCHEMES = {"url": "rtsp", "analysis_url": "rtsp", "notify": "tgram", "webhook": "https"}
 
@@ -57,7 +58,7 @@ def _address_for(missing: Missing, usual_scheme: str) -> str:
     """It leads nowhere. A scheme that was written out is kept, so that it is still checked."""
     written = re.match(r"\s*([\w+-]+)://", missing.written)
     digest = hashlib.sha256(missing.written.encode()).hexdigest()[:12]
-    return f"{written[1] if written else usual_scheme}://missing.invalid/{digest}"
+    return f"{written[1] if written else usual_scheme}://{STAND_IN_HOST}/{digest}"
 
 
 def mark_owners(config: Config, missing: dict[Place, Missing]) -> None:

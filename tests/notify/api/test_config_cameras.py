@@ -188,3 +188,10 @@ def test_a_shared_pen_keeps_a_name_when_its_first_camera_is_removed(farm):
     assert [(pen["id"], pen["name"]) for pen in farm.get("/pens")["items"]] == [
         ("old-gable", "New gable")
     ]
+
+
+def test_a_missing_secret_shows_no_made_up_address_and_no_removed_barn(farm):
+    barns = [{"id": "home", "cameras": [{"id": "gable", "url": "${BYRE_UNSET}"}]}]
+    farm.configure({"id": "a", "notify": "${BYRE_UNSET}", "barns": ["home", "gone"]}, barns=barns)
+    assert farm.get("/config")["barns"][0]["cameras"][0]["url"] is None
+    assert {each["barn"] for each in farm.get("/problems")["items"]} == {"home"}

@@ -10,6 +10,7 @@ from byre_notify.cameras import found_addresses
 from byre_shared.config import Camera
 from byre_shared.config.addresses import Address
 from byre_shared.config.editing import Edit, Entry
+from byre_shared.config.missing_secrets import STAND_IN_HOST
 from byre_shared.errors import InputError
 
 ADDRESS_KEYS = ("url", "analysis_url")
@@ -47,7 +48,7 @@ class TypedCamera(BaseModel):
 
 def shown_address(url: SecretStr | None, config_text: str) -> str | None:
     """Never with its login, and with its path only if the config has that in plain sight."""
-    if (address := Address.in_config(url)) is None:
+    if (address := Address.in_config(url)) is None or address.host == STAND_IN_HOST:
         return None
     is_plain = not address.has_secret_path and address.path in config_text
     return f"{address.scheme}://{address.host}{address.path if is_plain else _HIDDEN}"
