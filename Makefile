@@ -29,9 +29,11 @@ lint: .venv/installed-dev  ## Check style, types and imports
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint servers  ## Run the checks, and all tests but those of make accuracy
+test: .venv/installed-dev  ## Run the checks, and all tests but those of make accuracy
+	@$(MAKE) --no-print-directory --jobs 2 lint servers
 	@# More workers than cores, as many tests wait on real time; and no pools of threads.
-	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest --numprocesses 3 --dist loadfile
+	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest --numprocesses 4 --dist loadfile \
+		--no-loadscope-reorder
 
 accuracy: .venv/installed-dev  ## Run the accuracy tests that are too slow for make test
 	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest -m accuracy --numprocesses auto \

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,6 +13,15 @@ settings.register_profile("byre", derandomize=True, deadline=None, max_examples=
 settings.load_profile("byre")
 # No test may search the machine's own network for cameras.
 os.environ["BYRE_DISCOVERY_TARGET"] = "127.0.0.1:9"
+
+
+#: These mostly wait on real time, so the other tests should run meanwhile.
+_STARTED_FIRST = ("test_running.py", "test_drills.py", "test_up.py", "test_first_run.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in _STARTED_FIRST)
+    gc.freeze()  # or each full collection goes through every library and test again
 
 
 @pytest.fixture(autouse=True)

@@ -179,6 +179,7 @@ def test_truth_as_people_save_it(tmp_path, text):
     assert read_boxes(tmp_path / "truth.txt", one_based=True).tolist() == [[1.5, 2, 5.5, 7]]
 
 
+@pytest.mark.accuracy
 def test_actions_are_fitted_on_some_clips_and_scored_on_the_rest(tmp_path, backbone):
     seeds = count(70_000)
     for name in ("jumping-1", "jumping-2", "running-1", "running-2"):
@@ -190,6 +191,7 @@ def test_actions_are_fitted_on_some_clips_and_scored_on_the_rest(tmp_path, backb
     assert right["live"] >= 1  # at 4 fps, a jump behind rails is often missed
 
 
+@pytest.mark.accuracy
 def test_time_budgets_of_a_simulated_barn(backbone):
     rows = lines(evaluate_tracking, "budgets", "--minutes", 1.5, "--cows", 6)
     ratios = {row["measure"]: row["ratio"] for row in rows}
@@ -197,6 +199,7 @@ def test_time_budgets_of_a_simulated_barn(backbone):
     assert ratios["distance_m"] == pytest.approx(1, abs=0.22)
 
 
+@pytest.mark.accuracy
 def test_a_real_cow_lies_down_from_a_box(reference, backbone):
     found = lines(track, reference / "footage/barn/lying-down.mp4", "--box", "112,50,76,78")
     standing, lying_down = (line for line in found if "action" in line)

@@ -3,8 +3,11 @@
 import json
 import threading
 from datetime import UTC, datetime
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 
 from fastapi.testclient import TestClient
@@ -15,8 +18,11 @@ from byre_notify.api.app import create_app
 from byre_notify.api.callers import RateLimit
 from byre_notify.herd.intake import take_in
 from byre_notify.storage import tokens
+from byre_notify.storage.database import Database
 from byre_notify.storage.site import Site
+from byre_notify.storage.tables import KeyRow
 from byre_shared.messages import CameraStatus, ClipResult, Event
+from byre_shared.settings import sqlite_url
 from byre_shared.storage.store import clip_key, snapshot_key
 from byre_shared.streams import connect
 
@@ -116,10 +122,28 @@ class Receiver:
         self._server.server_close()
 
 
+@cache
+def _empty_database():
+    """Migrated once, as that would be most of a short test. Each site still makes its own keys."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "byre.db")
+        database = Database(sqlite_url(path))
+        database.migrate()
+        with database.write() as session:
+            session.query(KeyRow).delete()
+        database.engine.dispose()
+        return path.read_bytes()
+
+
 class SampleSite:
     def __init__(self, settings, now_s=NOON):
         self.settings, self.now_s = settings, now_s
         self.configure()
+        database = settings.data_dir / "byre.db"
+        if not (settings.database_url or database.exists()):
+            database.parent.mkdir(parents=True, exist_ok=True)
+            database.touch(0o600)
+            database.write_bytes(_empty_database())
         self.site = Site(settings, lambda: self.now_s)
         self.site.database.migrate()
         self.redis = connect(settings.events_redis_url)

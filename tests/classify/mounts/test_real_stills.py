@@ -66,6 +66,7 @@ def auc(name, mounts, others):
     return value
 
 
+@pytest.mark.accuracy
 def test_mounts_rank_above_the_other_cows_of_their_own_pictures(cctv):
     assert auc("the same pictures", *cctv) > 0.92
 

@@ -76,6 +76,7 @@ def test_marks_in_a_zip_make_a_finder_that_the_config_names(marks, backbone, tmp
     assert precision >= 0.91
 
 
+@pytest.mark.accuracy
 def test_the_shipped_finder_can_be_rebuilt(marks, backbone, monkeypatch):
     monkeypatch.setattr("byre_lab.training.finder.photos._MOSAICS", 2)
     recall, precision = scored(marks, backbone, fit_default(10, marks[0], backbone))
@@ -89,17 +90,12 @@ def test_an_empty_pen_has_no_cows(backbone):
     )
 
 
-@pytest.mark.parametrize(
-    ("pictures", "least_recall", "least_precision"),
-    [("0[01]", 0.8, 0.73), pytest.param("*", 0.74, 0.76, marks=pytest.mark.accuracy)],
-)
-def test_real_cows_under_a_ceiling_fisheye(
-    reference, backbone, pictures, least_recall, least_precision
-):
-    with opened(reference / "footage/fisheye-barns", f"ceiling-night-{pictures}.jpg") as stills:
+@pytest.mark.accuracy
+def test_real_cows_under_a_ceiling_fisheye(reference, backbone):
+    with opened(reference / "footage/fisheye-barns", "ceiling-night-*.jpg") as stills:
         (row,) = score_finder(stills, Finder(backbone, FinderModel.load(None)), 80, None)
-    assert row["recall"] >= least_recall
-    assert row["precision"] >= least_precision
+    assert row["recall"] >= 0.74
+    assert row["precision"] >= 0.76
 
 
 def test_a_match_is_one_to_one():

@@ -47,19 +47,18 @@ def actions_in(barn, backbone):
     return [event for event in events if event.action != "standing"]
 
 
-@pytest.mark.parametrize(
-    ("seeds", "most"), [(1, 1), pytest.param(4, 1, marks=pytest.mark.accuracy)]
-)
-def test_light_and_weather_seldom_make_an_action(backbone, seeds, most):
+@pytest.mark.accuracy
+def test_light_and_weather_seldom_make_an_action(backbone):
     disturbances = ["infrared_switch", "lights_on", "cloud", "shake", "rain"]
     specs = [
         Spec(seed, "side", 12, 4, cows=2, script=("standing",), disturbances=(disturbance,))
-        for seed, disturbance in product(range(seeds), disturbances)
+        for seed, disturbance in product(range(4), disturbances)
     ]
     fooled = [(spec.seed, *spec.disturbances) for spec in specs if actions_in(Barn(spec), backbone)]
-    assert len(fooled) <= most, fooled
+    assert len(fooled) <= 1, fooled
 
 
+@pytest.mark.accuracy
 @pytest.mark.parametrize(
     ("act", "least"),
     [("walking", 3), ("running", 2), ("jumping", 4), ("lying_down", 4), ("getting_up", 1)],

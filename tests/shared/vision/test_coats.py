@@ -70,6 +70,7 @@ def is_near_duplicate(file, others):
     return np.corrcoef(np.reshape(small, (len(small), -1)))[0, 1:].max() >= 0.9
 
 
+@pytest.mark.accuracy
 def test_real_cows_are_told_apart_from_three_pictures_each(reference, tmp_path):
     for cow in sorted((reference / "footage/coats").iterdir()):
         files = sorted(cow.glob("*.jpg"))
