@@ -108,7 +108,8 @@ def problems_of_receivers(context: Context) -> Iterator[Problem]:
     for number, each in enumerate(context.alerts.recipients, 1):
         key, who = f"receiver/{each.key}", f"Recipient {each.name or number}"
         if why := each.missing_secret:
-            for barn in [barn for barn in each.barns if barn in context.barns] or [None]:
+            barns: list[str | None] = [barn for barn in each.barns if barn in context.barns]
+            for barn in barns or [None]:
                 yield Problem(key, f"{who} lacks a secret, and so gets no alerts: {why}.", barn)
         elif each.webhook:
             webhooks[each.key] = each.webhook.get_secret_value()
