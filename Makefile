@@ -31,11 +31,12 @@ lint: .venv/installed-dev  ## Check style, types and imports
 
 test: .venv/installed-dev  ## Run the checks, and all tests but those of make accuracy
 	@$(MAKE) --no-print-directory --jobs 2 lint servers
+	$(BIN)/python -m compileall -q -j 0 cli lab library services shared
 	@# More workers than cores, as many tests wait on real time; and no pools of threads.
 	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest --numprocesses 4 --dist loadfile \
 		--no-loadscope-reorder
 
-accuracy: .venv/installed-dev  ## Run the accuracy tests that are too slow for make test
+accuracy: servers  ## Run the scores and long journeys that are too slow for make test
 	OMP_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 $(BIN)/pytest -m accuracy --numprocesses auto \
 		--dist loadfile --timeout 3600 -raP
 

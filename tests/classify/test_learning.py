@@ -146,17 +146,20 @@ def on_motion_alone():
     return Watched.of(SEEDS[0])
 
 
+@pytest.mark.accuracy
 def test_twenty_verdicts_silence_a_recurring_false_alarm_and_lose_no_mount():
     counts = after_twenty_verdicts(on_motion_alone())
     assert meets_the_goal(*counts), counts
 
 
+@pytest.mark.accuracy
 def test_confirmed_near_misses_make_their_like_alert():
     mounts, found, false, false_now = after_confirmed_near_misses(on_motion_alone())
     assert found > mounts
     assert false_now <= false + 1
 
 
+@pytest.mark.accuracy
 def test_wrong_taps_on_real_mounts_do_not_blind_the_camera():
     mounts, lost = after_wrong_taps(on_motion_alone())
     assert mounts >= 5

@@ -45,6 +45,7 @@ def fit(farm):
     return finder["last_fit"]
 
 
+@pytest.mark.accuracy
 def test_a_fit_is_used_only_if_it_is_better_on_marks_that_it_has_not_seen(farm, monkeypatch):
     assert farm.api.post(FINDER).status_code == 422
     mark_three(farm)

@@ -138,9 +138,10 @@ def _empty_database():
 class SampleSite:
     def __init__(self, settings, now_s=NOON):
         self.settings, self.now_s = settings, now_s
+        is_new = not any(settings.data_dir.glob("*"))
         self.configure()
         database = settings.data_dir / "byre.db"
-        if not (settings.database_url or database.exists()):
+        if not settings.database_url and is_new:
             database.parent.mkdir(parents=True, exist_ok=True)
             database.touch(0o600)
             database.write_bytes(_empty_database())

@@ -7,6 +7,7 @@ import shutil
 import time
 
 import httpx
+import pytest
 from pydantic import SecretStr
 
 from byre_lab.drills.fleet import Fleet
@@ -59,6 +60,7 @@ def test_a_password_reaches_byre_as_it_was_typed(tmp_path):
     assert {name: given[name].replace("$$", "$") for name in typed} == typed  # as `config` prints $
 
 
+@pytest.mark.accuracy
 def test_the_compose_demo_alerts_and_fills_every_dashboard(machine, demo_volume):
     project = Project(machine, demo=demo_volume)
     with Receiver() as receiver:

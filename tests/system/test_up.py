@@ -49,10 +49,10 @@ def test_a_simulated_mount_alerts_and_outlasts_crashes_and_a_restart(tmp_path):
         words = [video, tmp_path / "missing.mp4", "--motion-only", "--webhook", receiver.url]
         with RunningByre(tmp_path, *words) as box:
             assert f"{box.base}/api/v1" in box.output
+            for name in ("notify", "clip"):  # at once, so that it is before the mount
+                box.child(name).kill()
             second = byre("up", "--data-dir", box.data_dir)
             assert (second.returncode, "already running" in second.stderr) == (2, True)
-            for name in ("notify", "clip"):
-                box.child(name).kill()
             ((_, event),) = wait_for(lambda: receiver.of("event.created"), 120)
             clip = fetch_clip(event)
             assert "no dead letters" in byre("dead-letters", "--data-dir", box.data_dir).stderr

@@ -71,6 +71,7 @@ def test_mounts_rank_above_the_other_cows_of_their_own_pictures(cctv):
     assert auc("the same pictures", *cctv) > 0.92
 
 
+@pytest.mark.accuracy
 def test_the_night_mount_ranks_above_the_same_place_at_other_times(reference, score):
     path = reference / "footage/barn/night-mount.mp4"
     scores = (

@@ -6,6 +6,7 @@ import re
 from contextlib import ExitStack
 
 import av
+import pytest
 from playwright.sync_api import expect
 
 from byre_lab.sim import Barn, Spec
@@ -70,6 +71,7 @@ def follow_alert(page, alert, cow):
     page.get_by_text("Export this heat").click()
 
 
+@pytest.mark.accuracy
 def test_from_the_first_start_to_an_exported_heat(tmp_path, receiver):
     # A near and early mount: this is a test of the pages, not of the model.
     spec = Spec(seed=5, duration_s=18, cows=4, infrared=False, script=("mounting",))

@@ -32,6 +32,7 @@ def stored(farm, event):
     return found["verdict"], found["cow"]
 
 
+@pytest.mark.accuracy
 def test_a_backlog_flows_and_keeps_its_place(page, farm):
     mounts = backlog(farm, 300, FILMED)
     page.set_viewport_size({"width": 320, "height": 568})

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.coats import made_up_coat
@@ -12,6 +13,7 @@ from tests.notify.web.served import filmed
 COATS = {"412": 1, "77": 2}
 
 
+@pytest.mark.accuracy
 def test_two_cows_from_first_alert_to_pregnancy_check(page, farm, address, receiver):
     farm.configure(receiver.person(), public_url=address)
 
