@@ -42,6 +42,7 @@ def analysed_mount(*words):
     return mount
 
 
+@pytest.mark.accuracy
 def test_a_simulated_mount_alerts_and_outlasts_crashes_and_a_restart(tmp_path):
     assert byre("simulate", tmp_path, "--demo").returncode == 0
     (video,) = tmp_path.glob("*.mp4")

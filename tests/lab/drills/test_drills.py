@@ -10,6 +10,7 @@ from byre_lab.drills.suite import Plan, Suite
 from byre_shared.errors import InputError
 
 
+@pytest.mark.accuracy
 @pytest.mark.timeout(900)
 def test_no_mount_is_lost_to_any_kind_of_fault(tmp_path):
     plan = Plan(
