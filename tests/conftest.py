@@ -16,7 +16,7 @@ os.environ["BYRE_DISCOVERY_TARGET"] = "127.0.0.1:9"
 
 
 #: These mostly wait on real time, so the other tests should run meanwhile.
-_STARTED_FIRST = ("test_running.py", "test_first_run.py")
+_STARTED_FIRST = ("test_running.py", "test_up.py", "test_first_run.py")
 
 
 def pytest_collection_modifyitems(items):
